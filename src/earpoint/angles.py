@@ -1,0 +1,41 @@
+"""Azimuth arithmetic. Degrees lie in (-180, 180]; 0 is ahead and positive is left."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from earpoint.arrays import Floats
+
+Degrees = TypeVar("Degrees", float, Floats)
+
+CONFIDENCE_RADIUS_DEG = 10.0
+"""A confidence is the probability that a source lies this close to the answer."""
+
+_LARGEST_GAP_ON_A_CIRCLE_DEG = 62.0
+
+
+def wrap_deg(azimuth_deg: Degrees) -> Degrees:
+    """Return the same direction in (-180, 180]."""
+    return 180.0 - (180.0 - azimuth_deg) % 360.0
+
+
+def mirror_deg(azimuth_deg: Degrees) -> Degrees:
+    """Return the twin across the axis through the ears: 30 and 150 degrees."""
+    return wrap_deg(180.0 - azimuth_deg)
+
+
+def fold_deg(azimuth_deg: Degrees) -> Degrees:
+    """Mirror rear directions to the front, so that the result lies within +-90 degrees."""
+    return 90.0 - abs(wrap_deg(azimuth_deg - 90.0))
+
+
+def arc_deg(reference_deg: Floats | float, estimate_deg: Floats | float) -> Floats:
+    """Return the shorter arc between azimuths, in [0, 180] degrees."""
+    return np.abs(wrap_deg(np.asarray(estimate_deg, float) - reference_deg))
+
+
+def covers_circle(azimuths_deg: Floats) -> bool:
+    """Say whether directions surround the head closely enough to tell front from back."""
+    around_deg = np.unique(azimuths_deg % 360.0)
+    gaps_deg = np.diff(around_deg, append=around_deg[0] + 360.0)
+    return bool(gaps_deg.max() <= _LARGEST_GAP_ON_A_CIRCLE_DEG)

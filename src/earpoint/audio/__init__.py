@@ -1,0 +1,1 @@
+"""Audio in: files, pipes, the microphone and channel checks."""

@@ -1,0 +1,1 @@
+"""From a head's responses, or labelled recordings, to a model."""

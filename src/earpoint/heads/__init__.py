@@ -1,0 +1,1 @@
+"""Heads: SOFA files, interpolation between directions, rendering and simulated rooms."""

@@ -1,0 +1,1 @@
+"""The localization methods, behind one contract."""

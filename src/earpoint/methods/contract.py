@@ -1,0 +1,113 @@
+"""The contract that every localization method meets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+from numpy.typing import NDArray
+
+from earpoint.arrays import Floats
+from earpoint.errors import EarpointError
+from earpoint.methods.material import Material
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How a method wants its audio.
+
+    Attributes
+    ----------
+    hop_samples
+        Each hop of audio gives one frame of evidence.
+    lag_s
+        How long before the end of its hop lies the moment that a frame describes.
+    hops_per_call
+        The most hops to analyze at once, which keeps the work within the processor's cache.
+    """
+
+    sample_rate_hz: int
+    hop_samples: int
+    lag_s: float
+    hops_per_call: int
+
+    @property
+    def hop_s(self) -> float:
+        return self.hop_samples / self.sample_rate_hz
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The directions that a method scores, ascending.
+
+    A `mirrored` grid lies within +-90 degrees, and each direction also stands for its rear twin.
+    """
+
+    azimuths_deg: Floats
+    mirrored: bool
+
+
+@dataclass(frozen=True)
+class State:
+    """All that a fitted method needs, as JSON values and plain arrays."""
+
+    settings: Mapping[str, Any]
+    arrays: Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    """The calibration options of a method that has none."""
+
+
+class Analyzer(Protocol):
+    """One pass of a method over one stream. It carries whatever it remembers between calls."""
+
+    def analyze(self, audio: Floats) -> Floats:
+        """Turn a whole number of hops, float32 (samples, 2), into a (hops, directions) density.
+
+        The density is the expected number of sources in each direction. For a method that hears
+        one source at a time, that is its posterior times the probability that any is present.
+        It stays above zero at the best direction, however unlikely a source is, so that a guess
+        can be forced. The audio may have any level and a DC offset, and how it is split into
+        calls must not matter.
+        """
+
+
+class Method(ABC):
+    """A fitted localization method. It never changes, so any number of streams can share it."""
+
+    name: ClassVar[str]
+    options_type: ClassVar[type[Any]] = NoOptions
+    """A frozen dataclass of calibration options, each with a default and `metadata["help"]`."""
+    uses_ego_noise: ClassVar[bool] = False
+    uses_speech: ClassVar[bool] = False
+
+    framing: Framing
+    grid: Grid
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, material: Material, options: Any) -> Self:
+        """Learn a head. `options` is an instance of `options_type`."""
+
+    def partial_fit(self, material: Material) -> Self:
+        """Return a copy that has also learned from new material."""
+        raise EarpointError(f"a {self.name} model cannot be updated; calibrate a new one instead")
+
+    @abstractmethod
+    def analyzer(self, bandwidth_hz: float) -> Analyzer:
+        """Start on a stream that holds nothing above `bandwidth_hz`."""
+
+    @abstractmethod
+    def state(self) -> State:
+        """Return what a model file stores."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, state: State) -> Self:
+        """Rebuild the method; raise KeyError, TypeError or ValueError if the state is unsound."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, str]:
+        """Return facts for people to read, by label."""

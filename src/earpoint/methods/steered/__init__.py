@@ -1,0 +1,1 @@
+"""The default method: a learned, causal weighting steered through a table of the head."""

@@ -1,0 +1,1 @@
+"""Calibrated models and their files."""

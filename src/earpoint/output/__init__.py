@@ -1,0 +1,1 @@
+"""Rows, plots, the live dial and OSC."""
