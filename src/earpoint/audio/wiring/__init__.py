@@ -1,0 +1,1 @@
+"""Checks that two channels really are a left and a right ear."""

@@ -1,0 +1,110 @@
+"""One detector for each fault that forbids an angle.
+
+Each holds its verdict through pauses, and changes it only on evidence.
+"""
+
+from earpoint.audio.wiring.findings import DEAD, DUPLICATED, INVERTED, Finding
+from earpoint.audio.wiring.snapshot import Snapshot
+
+
+def _power_ratio(decibels: float) -> float:
+    return float(10 ** (decibels / 10))
+
+
+_FAINTEST_POWER = _power_ratio(-86)
+"""Below this, rounding to 16 bits can silence a healthy far ear, or make both ears equal."""
+_DITHER_POWER = _power_ratio(-92)
+"""The most that rounding and dithering to 16 bits leave between two copies of one signal."""
+_RECOVERY_RISE = _power_ratio(8)
+
+
+class DeadChannel:
+    """Finds a channel that stays silent, constant or at its hiss while the other hears sound."""
+
+    _BEYOND_ANY_SHADOW = _power_ratio(60)
+    _BEYOND_LOW_SHADOW = _power_ratio(28)
+    _BEYOND_A_ROOM_NODE = _power_ratio(45)
+    _WITHIN_SHADOW = _power_ratio(22)
+    _LEAST_LOW_SHARE = 0.02
+    _COHERENT_BINS = 9.0
+
+    def __init__(self) -> None:
+        self.finding: Finding | None = None
+        self._dead_power = 0.0
+
+    def update(self, snapshot: Snapshot) -> None:
+        powers, low_powers = snapshot.powers, snapshot.low_powers
+        weak = int(powers[1] < powers[0])
+        strong = 1 - weak
+        heard_power = snapshot.inner_powers[strong]
+        if heard_power < _FAINTEST_POWER:
+            return
+        # A steady tone can all but cancel at one ear in a room, yet that ear still peaks there.
+        low_limit = self._BEYOND_A_ROOM_NODE if snapshot.same_peak else self._BEYOND_LOW_SHADOW
+        low_power = min(low_powers[strong], heard_power)
+        if heard_power > self._BEYOND_ANY_SHADOW * powers[weak] or (
+            low_power > self._LEAST_LOW_SHARE * powers[strong]
+            and low_power > low_limit * low_powers[weak]
+        ):
+            self.finding = DEAD[weak]
+            self._dead_power = powers[weak]
+        elif self.finding and powers[strong] < self._WITHIN_SHADOW * powers[weak]:
+            woke = powers[DEAD.index(self.finding)] > _RECOVERY_RISE * self._dead_power
+            if woke or max(snapshot.upright_bins) > self._COHERENT_BINS:
+                self.finding = None
+
+
+class DuplicatedMono:
+    """Finds one signal on both channels, at any gain.
+
+    A source straight ahead of a symmetric head differs from that only by the microphones' own
+    hiss, so nothing counts as a copy that leaves more than dither unexplained.
+    """
+
+    _EXACT = _power_ratio(100)
+    _AT_ANOTHER_GAIN = _power_ratio(48)
+    _ON_AVERAGE = _power_ratio(68)
+    _EQUAL_GAIN = 0.94
+    _BROADER_THAN_A_TONE = 10
+
+    def __init__(self) -> None:
+        self.finding: Finding | None = None
+        self._copy_residual = 0.0
+
+    def update(self, snapshot: Snapshot, mean_power: float) -> None:
+        """`mean_power` is the stream's so far, or zero while too little has been heard."""
+        power, residual = min(snapshot.powers), snapshot.residual_power
+        if power < _FAINTEST_POWER:
+            return
+        panned = snapshot.gain < self._EQUAL_GAIN and snapshot.breadth >= self._BROADER_THAN_A_TONE
+        if panned:
+            rounded_copy = power > self._AT_ANOTHER_GAIN * residual
+        else:
+            rounded_copy = min(power, mean_power) > self._ON_AVERAGE * residual
+        if power > self._EXACT * residual or (rounded_copy and residual < _DITHER_POWER):
+            self.finding = DUPLICATED
+            self._copy_residual = residual
+        elif residual > _RECOVERY_RISE * self._copy_residual:
+            self.finding = None
+
+
+class InvertedPolarity:
+    """Finds low frequencies that fit a delay between the ears only once one ear is inverted.
+
+    A cumulative sum of the evidence against the present verdict overturns it.
+    """
+
+    _CHANCE_BINS = 1.0
+    _CONVINCING_BINS = 8.0
+
+    def __init__(self) -> None:
+        self.finding: Finding | None = None
+        self.doubt_bins = 0.0
+
+    def update(self, snapshot: Snapshot) -> None:
+        for upright, inverted in zip(snapshot.upright_bins, snapshot.inverted_bins, strict=True):
+            against = upright - inverted if self.finding else inverted - upright
+            self.doubt_bins = max(self.doubt_bins + against - self._CHANCE_BINS, 0.0)
+            if self.doubt_bins > self._CONVINCING_BINS:
+                self.finding = None if self.finding else INVERTED
+                self.doubt_bins = 0.0

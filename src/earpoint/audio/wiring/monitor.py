@@ -1,0 +1,146 @@
+"""Watches a stream for wiring faults, at a small fraction of the cost of locating it.
+
+Every hop gets a glance, which sorts it into one of a few kinds by the balance and correlation of
+its ears. Only some hops get a full snapshot: the first of each kind, any much louder one, and
+then ever fewer while the verdict stands. A new fault changes the kind, and so is seen at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from earpoint.arrays import Flags, Floats
+from earpoint.audio.wiring.detectors import DeadChannel, DuplicatedMono, InvertedPolarity
+from earpoint.audio.wiring.findings import Finding
+from earpoint.audio.wiring.snapshot import Camera
+
+_LONGEST_WAIT_S = 2.0
+_SHORTEST_FAULT_S = 0.08
+"""A shorter one is the click of an edit, or of the stream's own ends: not worth a message."""
+_STEADY_MEAN_S = 1.0
+_GLANCE_STRIDE = 7
+_MUCH_LOUDER = 3.0
+
+_PLAIN, _OPPOSED, _ALIKE, _LOPSIDED, _ONE_SIDED = _KINDS = range(5)
+
+
+@dataclass(slots=True)
+class _Appointment:
+    """When hops of one kind next get a snapshot."""
+
+    hop: int = 0
+    wait_hops: int = 0
+    sooner_above_power: float = 0.0
+
+
+class WiringMonitor:
+    """Says, hop by hop, whether a dead channel, duplicated mono or inverted polarity is present.
+
+    It is causal, and how the hops are split across calls does not matter.
+    """
+
+    def __init__(self, sample_rate_hz: float, hop_samples: int) -> None:
+        self._hop_samples = hop_samples
+        self._hop_s = hop_samples / sample_rate_hz
+        self._camera = Camera(sample_rate_hz, hop_samples)
+        self._shortest_wait_hops = max(1, round(self._camera.step_samples / hop_samples))
+        self._longest_wait_hops = max(1, round(_LONGEST_WAIT_S / self._hop_s))
+        self._dead = DeadChannel()
+        self._duplicated = DuplicatedMono()
+        self._polarity = InvertedPolarity()
+        self._appointments = [_Appointment() for _ in _KINDS]
+        self._history: Floats = np.zeros((0, 2), np.float32)
+        self._hops = 0
+        self._power_sum = 0.0
+        self._urgent_hop = -1
+        self._fault: Finding | None = None
+        self._fault_since_hop = 0
+        self._findings: list[Finding] = []
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The distinct faults so far, earliest first, whether or not they still last."""
+        lasted_s = (self._hops - self._fault_since_hop) * self._hop_s
+        if self._fault and lasted_s > _SHORTEST_FAULT_S and self._fault not in self._findings:
+            self._findings.append(self._fault)
+        return list(self._findings)
+
+    def faulty(self, audio: Floats) -> Flags:
+        """Take whole hops, float32 (samples, 2); return for each whether it must give no angle."""
+        first_hop = self._hops
+        glances = self._glance(audio)
+        flags = np.zeros(len(glances), bool)
+        if self._fault:
+            flags[:] = True
+        for hop, (left, product, _, right) in enumerate(glances, first_hop):
+            power = left + right
+            if not power:
+                continue
+            self._power_sum += power
+            balance = left * right
+            if balance < 3e-3 * power * power:
+                kind = _ONE_SIDED if balance < 1e-4 * power * power else _LOPSIDED
+            elif product * product > 0.9999 * balance:
+                kind = _ALIKE
+            else:
+                kind = _OPPOSED if product < 0 else _PLAIN
+            due = self._appointments[kind]
+            if hop >= due.hop or power > due.sooner_above_power or hop == self._urgent_hop:
+                self._book_next(due, hop, power)
+                self._hops = hop
+                index = hop - first_hop
+                self._judge(self._window(audio[: (index + 1) * self._hop_samples]))
+                flags[index:] = self._fault is not None
+        self._hops = first_hop + len(glances)
+        self._history = self._window(audio).copy()
+        return flags
+
+    def _glance(self, audio: Floats) -> list[list[float]]:
+        """Return each hop's 2 x 2 products, from a few differences, which hold no DC offset."""
+        half = self._hop_samples // 2
+        # One complex number to a sample keeps NumPy's inner loop long.
+        hops = np.ascontiguousarray(audio, np.float32).view(np.complex64)
+        hops = hops.reshape(-1, self._hop_samples)
+        differences = hops[:, :half:_GLANCE_STRIDE] - hops[:, half : 2 * half : _GLANCE_STRIDE]
+        ears = differences[:, :, None].view(np.float32)
+        products: list[list[float]] = (ears.mT @ ears).reshape(-1, 4).tolist()
+        return products
+
+    def _window(self, audio: Floats) -> Floats:
+        """Return the window that ends where `audio` does, reaching back into earlier calls."""
+        samples = self._camera.window_samples
+        if len(audio) < samples:
+            audio = np.concatenate([self._history, audio])
+        return audio[-samples:]
+
+    def _book_next(self, due: _Appointment, hop: int, power: float) -> None:
+        louder = power > due.sooner_above_power
+        if hop >= due.hop:
+            wait_hops = max(2 * due.wait_hops, self._shortest_wait_hops)
+            due.wait_hops = min(wait_hops, self._longest_wait_hops)
+        due.hop = hop + due.wait_hops
+        due.sooner_above_power = max(_MUCH_LOUDER * power, due.sooner_above_power / 2)
+        if louder:
+            # An onset late in this hop has barely entered the tapered frame.
+            self._urgent_hop = hop + self._shortest_wait_hops
+
+    def _judge(self, window: Floats) -> None:
+        snapshot = self._camera.snapshot(window)
+        self._dead.update(snapshot)
+        self._duplicated.update(snapshot, self._mean_power())
+        if len(window) == self._camera.window_samples:
+            self._polarity.update(snapshot)
+        fault = self._dead.finding or self._duplicated.finding or self._polarity.finding
+        if fault is not self._fault:
+            self._findings = self.findings
+            self._fault, self._fault_since_hop = fault, self._hops
+            self._appointments = [_Appointment() for _ in _KINDS]
+        if self._polarity.doubt_bins:
+            self._urgent_hop = self._hops + self._shortest_wait_hops
+
+    def _mean_power(self) -> float:
+        if self._hops * self._hop_s < _STEADY_MEAN_S:
+            return 0.0
+        differences = len(range(0, self._hop_samples // 2, _GLANCE_STRIDE))
+        # Two ears, and two samples in each difference.
+        return self._power_sum / (4 * differences * (self._hops + 1))
