@@ -1,0 +1,65 @@
+"""Earpoint tells where a sound comes from, using two microphones on a head.
+
+Azimuth is in degrees in (-180, 180]: 0 is ahead and positive is left. Audio is (samples, 2),
+left ear first.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from earpoint.errors import EarpointError, EarpointWarning
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `import earpoint` costs nothing.
+_MODULES = {
+    "Estimate": "tracking.estimates",
+    "Evidence": "tracking.evidence",
+    "Model": "models.model",
+    "Responses": "heads.responses",
+    "Result": "locating.result",
+    "Sound": "audio.sound",
+    "Source": "tracking.estimates",
+    "Stream": "locating.stream",
+    "calibrate": "calibration.calibrate",
+    "evaluate": "evaluation.evaluate",
+    "load": "models.model",
+    "locate": "locating.locate",
+    "locate_many": "locating.batch",
+    "read_ears": "audio.files",
+    "read_mono": "audio.files",
+    "read_sofa": "heads.sofa",
+    "render": "heads.render",
+}
+
+__all__ = ["EarpointError", "EarpointWarning", *_MODULES]
+
+if TYPE_CHECKING:
+    from earpoint.audio.files import read_ears as read_ears
+    from earpoint.audio.files import read_mono as read_mono
+    from earpoint.audio.sound import Sound as Sound
+    from earpoint.calibration.calibrate import calibrate as calibrate
+    from earpoint.evaluation.evaluate import evaluate as evaluate
+    from earpoint.heads.render import render as render
+    from earpoint.heads.responses import Responses as Responses
+    from earpoint.heads.sofa import read_sofa as read_sofa
+    from earpoint.locating.batch import locate_many as locate_many
+    from earpoint.locating.locate import locate as locate
+    from earpoint.locating.result import Result as Result
+    from earpoint.locating.stream import Stream as Stream
+    from earpoint.models.model import Model as Model
+    from earpoint.models.model import load as load
+    from earpoint.tracking.estimates import Estimate as Estimate
+    from earpoint.tracking.estimates import Source as Source
+    from earpoint.tracking.evidence import Evidence as Evidence
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "auditory":
+            return import_module("earpoint.auditory")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'earpoint' has no attribute {name!r}")
+        return getattr(import_module(f"earpoint.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

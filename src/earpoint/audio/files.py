@@ -1,0 +1,168 @@
+"""Audio files: two ears in blocks, or a whole sound at once."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+
+from earpoint.arrays import Floats
+from earpoint.audio.channels import pick_ears
+from earpoint.audio.decoder import Decoder
+from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY, check_channel_count, check_sample_rate
+from earpoint.audio.mp4 import MP4_SUFFIXES, Mp4Decoder, is_mp4
+from earpoint.audio.sndfile import SndfileDecoder
+from earpoint.audio.sound import Sound
+from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.files import PathLike, open_to_read
+
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf"),
+    *(".flac", ".ogg", ".oga", ".opus", ".mp3", *MP4_SUFFIXES),
+)
+STDIN = "-"
+
+
+class AudioInput(Protocol):
+    """Two ears, read once from start to end inside a `with` block."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def sample_rate_hz(self) -> float: ...
+
+    @property
+    def frames(self) -> int | None:
+        """The expected length in samples of one ear, where it is known."""
+
+    def blocks(self) -> Iterator[Floats]:
+        """Yield float32 (samples, 2), left ear first."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *exception: object) -> None: ...
+
+
+class AudioFile:
+    """An open file with all of its channels, checked against the limits."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.name = os.fspath(path)
+        with ExitStack() as resources:
+            file = resources.enter_context(open_to_read(path))
+            if file.seekable() and not os.fstat(file.fileno()).st_size:
+                raise EarpointError(f"{path}: is empty; record or copy it again")
+            decoder_type = Mp4Decoder if is_mp4(file) else SndfileDecoder
+            self._decoder: Decoder = decoder_type(file, self.name, resources)
+            self.sample_rate_hz = self._decoder.sample_rate_hz
+            self.n_channels = self._decoder.n_channels
+            self.frames = self._decoder.frames
+            check_sample_rate(self.sample_rate_hz, self.name)
+            check_channel_count(self.n_channels, self.name)
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
+
+    def read_channels(self, indices: list[int]) -> Iterator[Floats]:
+        """Yield float32 (samples, len(indices)) of the channels with these indices, from 0."""
+        frames_read = 0
+        for decoded in self._decoder.blocks():
+            block = decoded if indices == list(range(self.n_channels)) else decoded[:, indices]
+            finite = np.isfinite(block)
+            if not finite.all():
+                time_s = (frames_read + np.argmin(finite.all(axis=1))) / self.sample_rate_hz
+                raise EarpointError(
+                    f"{self.name}: holds NaN or infinite samples, first at {time_s:.3f} s; "
+                    "export it again from its source"
+                )
+            frames_read += len(block)
+            yield block
+        if not frames_read:
+            raise EarpointError(f"{self.name}: is empty after its header; record or copy it again")
+
+
+class _EarsOfFile(AudioFile):
+    def __init__(self, path: PathLike, channels: tuple[int, int] | None) -> None:
+        super().__init__(path)
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            self._ears = pick_ears(self.n_channels, channels, self.name)
+            on_failure.pop_all()
+
+    def blocks(self) -> Iterator[Floats]:
+        return self.read_channels(list(self._ears))
+
+
+def open_audio(path: PathLike, channels: tuple[int, int] | None = None) -> AudioInput:
+    """Open the two ears of a file, or of a WAV stream on stdin if the path is "-".
+
+    `channels` gives the left and right ear, numbered from 1. A file that is cut short, or whose
+    header was never finished, yields what it holds, with an `EarpointWarning`.
+    """
+    if path == STDIN:
+        from earpoint.audio.pipes import open_pipe
+
+        return open_pipe(channels, None)
+    return _EarsOfFile(path, channels)
+
+
+def read_ears(path: PathLike, channels: tuple[int, int] | None = None) -> Sound:
+    """Read the two ears of a file whole, as (samples, 2). Channels are numbered from 1."""
+    with open_audio(path, channels) as audio:
+        samples = _gather(audio.blocks(), audio.name, 2 * (audio.frames or 0))
+        return Sound(samples, audio.sample_rate_hz)
+
+
+def read_mono(path: PathLike) -> Sound:
+    """Read a dry sound whole, as (samples,). Several channels are mixed, with a warning."""
+    with AudioFile(path) as file:
+        if file.n_channels > 1:
+            warnings.warn(
+                f"{path}: its {file.n_channels} channels were mixed down to one",
+                EarpointWarning,
+                stacklevel=2,
+            )
+        mixed = (block.mean(axis=1) for block in file.read_channels(list(range(file.n_channels))))
+        return Sound(_gather(mixed, file.name, file.frames or 0), file.sample_rate_hz)
+
+
+def audio_files_in(folder: PathLike) -> list[Path]:
+    """List the audio files in a folder and below it, sorted, without hidden ones.
+
+    Raises `EarpointError` if there are none.
+    """
+    if not Path(folder).is_dir():
+        raise EarpointError(f"{folder}: is not a folder; check the path")
+    found = sorted(
+        path
+        for path in Path(folder).rglob("*")
+        if path.suffix.lower() in AUDIO_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    )
+    if not found:
+        raise EarpointError(
+            f"{folder}: holds no audio files; name a folder with WAV, FLAC, Ogg, MP3 or M4A files"
+        )
+    return found
+
+
+def _gather(blocks: Iterator[Floats], name: str, expected_samples: int) -> Floats:
+    kept, samples = [], 0
+    for block in blocks:
+        samples += block.size
+        if max(samples, expected_samples) > MAX_SAMPLES_IN_MEMORY:
+            raise EarpointError(
+                f"{name}: is too long to read whole (the limit is {MAX_SAMPLES_IN_MEMORY} "
+                "samples over all channels); use a part of it"
+            )
+        kept.append(block)
+    return np.concatenate(kept)

@@ -1,0 +1,140 @@
+"""Decoding through libsndfile, with the lengths that it gets wrong put right."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from earpoint.arrays import Floats
+from earpoint.audio.chunks import Payload, find_payload
+from earpoint.audio.decoder import SAMPLES_PER_BLOCK, warn_cut_short
+from earpoint.errors import EarpointError, EarpointWarning
+
+_PLAIN_SUBTYPES = ("PCM_U8", "PCM_S8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+_UNKNOWN_FRAMES = 2**62
+_ESTIMATED_MP3_SHARE = 0.99  # Without an index, an MP3's length is a guess from its size.
+_LONGEST_TAG_BYTES = 4096
+
+
+class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read of a seekable file, which fails in an unfinished FLAC."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+class _Tail:
+    """A file from an offset on, as a file of its own."""
+
+    def __init__(self, file: BinaryIO, offset: int) -> None:
+        self._file, self._offset = file, offset
+        self.read = file.read
+        file.seek(offset)
+
+    def seek(self, position: int, whence: int = os.SEEK_SET) -> None:
+        self._file.seek(position + self._offset * (whence == os.SEEK_SET), whence)
+
+    def tell(self) -> int:
+        return self._file.tell() - self._offset
+
+
+class SndfileDecoder:
+    """WAV, RF64, W64, AIFF, CAF, FLAC, Ogg, Opus and MP3. `resources` closes what it opens."""
+
+    def __init__(self, file: BinaryIO, name: str, resources: ExitStack) -> None:
+        self._file, self._name = file, name
+        payload = None
+        if file.seekable():
+            payload = find_payload(file)
+            file.seek(0)
+        try:
+            # libsndfile closes a descriptor that it cannot read, so it gets one of its own.
+            self._sound = resources.enter_context(_Sequential(os.dup(file.fileno())))
+        except soundfile.LibsndfileError as error:
+            raise EarpointError(
+                f"{name}: is not audio that Earpoint reads ({error.error_string.rstrip('.')}); "
+                "convert it to WAV or FLAC"
+            ) from None
+        self._cut_short = False
+        if payload is not None and payload.declared_bytes != payload.held_bytes:
+            self._recover(payload, resources)
+        self.sample_rate_hz: float = self._sound.samplerate
+        self.n_channels: int = self._sound.channels
+        known = file.seekable() and self._sound.frames < _UNKNOWN_FRAMES
+        self.frames: int | None = self._sound.frames if known else None
+
+    def blocks(self) -> Iterator[Floats]:
+        """Yield all that can be read, as float32 (samples, n_channels)."""
+        frames_read = 0
+        while True:
+            block = np.empty((SAMPLES_PER_BLOCK // self.n_channels, self.n_channels), np.float32)
+            try:
+                block = self._sound.read(out=block)
+            except soundfile.LibsndfileError:
+                self._cut_short = True
+                break
+            if not len(block):
+                break
+            frames_read += len(block)
+            yield block
+        salvaged = self._frames_before_failure() - frames_read if len(block) else 0
+        if salvaged > 0:
+            frames_read += salvaged
+            yield block[:salvaged]
+        if frames_read:
+            self._warn_of_loss(frames_read)
+
+    def _recover(self, payload: Payload, resources: ExitStack) -> None:
+        """Read the samples that the file holds, not the number that its header declares."""
+        declared, sound = payload.declared_bytes, self._sound
+        if declared is not None and declared > payload.held_bytes:
+            self._cut_short = True
+            return
+        plain = sound.subtype in _PLAIN_SUBTYPES
+        if plain:
+            unmarked_order = "BIG" if payload.big_endian else "LITTLE"
+            samples = _Sequential(
+                _Tail(self._file, payload.offset),
+                format="RAW",
+                subtype=sound.subtype,
+                endian=unmarked_order if sound.endian == "FILE" else sound.endian,
+                samplerate=sound.samplerate,
+                channels=sound.channels,
+            )
+            self._sound = resources.enter_context(samples)
+        if declared is not None:
+            read = "all that it holds was read" if plain else "convert it to read the rest"
+            self._warn(
+                f"its header declares {declared} bytes of audio but it holds "
+                f"{payload.held_bytes}, as when a recorder dies; {read}"
+            )
+
+    def _frames_before_failure(self) -> int:
+        try:
+            return int(self._sound.tell())
+        except soundfile.LibsndfileError:
+            return 0
+
+    def _warn_of_loss(self, frames_read: int) -> None:
+        read_s, sound = frames_read / self.sample_rate_hz, self._sound
+        expected = (self.frames or 0) * (_ESTIMATED_MP3_SHARE if sound.format == "MP3" else 1)
+        unfinished_ogg = sound.format == "OGG" and "lacks an end-of-stream" in sound.extra_info
+        if self._cut_short or frames_read < expected or unfinished_ogg:
+            warn_cut_short(self._name, read_s)
+        elif sound.format in ("MP3", "OGG") and self._unread_bytes() > _LONGEST_TAG_BYTES:
+            self._warn(
+                f"goes on past the {read_s:.2f} s that could be read, as joined files and MP3s "
+                "without an index do; convert it to WAV or FLAC to read it all"
+            )
+
+    def _unread_bytes(self) -> int:
+        if not self._file.seekable():
+            return 0
+        return os.fstat(self._file.fileno()).st_size - self._file.tell()
+
+    def _warn(self, text: str) -> None:
+        warnings.warn(f"{self._name}: {text}", EarpointWarning, stacklevel=2)

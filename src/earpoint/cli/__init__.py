@@ -1,0 +1,1 @@
+"""The `earpoint` command: one thin module for each subcommand."""

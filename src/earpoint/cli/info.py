@@ -1,0 +1,20 @@
+"""`earpoint info`: describe a model."""
+
+import argparse
+
+from earpoint.models.model import load
+from earpoint.output.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", nargs="?", metavar="MODEL", help="a model file (default: the built-in head)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    facts = load(arguments.model).describe()
+    width = max(map(len, facts))
+    for label, fact in facts.items():
+        print(printable(f"{label:{width}}  {fact}"))
+    return 0

@@ -1,0 +1,98 @@
+"""The entry point: it picks a command, runs it, and turns failures into single lines."""
+
+import argparse
+import io
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import earpoint
+from earpoint.cli.console import complain, warn
+from earpoint.errors import EarpointError, EarpointWarning
+
+COMMANDS = {
+    "demo": "locate a synthetic scene and show the truth beside the estimate",
+    "locate": "find the direction of sound in files, or on standard input",
+    "calibrate": "learn a head from a SOFA file, labelled recordings or a live session",
+    "listen": "find the direction of sound live, from a microphone pair",
+    "check": "check that both channels are alive, distinct and in phase",
+    "render": "place a mono sound at a direction, through a head or a room",
+    "evaluate": "measure the error of models on labelled recordings",
+    "info": "describe a model",
+    "reproduce": "run the experiment of one of the two papers",
+}
+
+_THREAD_COUNT_VARIABLES = (
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+_USAGE_ERROR = 2
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        complain(f"{message}; see {self.prog} --help")
+        raise SystemExit(_USAGE_ERROR)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    # The methods' matrices are small, so BLAS threads only slow them. NumPy reads these on import.
+    for variable in _THREAD_COUNT_VARIABLES:
+        os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings(action="always", category=EarpointWarning):
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has all that it wants. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except EarpointError as error:
+        complain(str(error))
+        return 1
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    return status
+
+
+def _run(words: list[str]) -> int:
+    name = _main_parser().parse_args(words[:1] or ["--help"]).command
+    command = import_module(f"earpoint.cli.{name}")
+    parser = _Parser(prog=f"earpoint {name}", description=COMMANDS[name])
+    # Angles make words such as -30.wav and -60:60, which are values, not options.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    command.add_arguments(parser)
+    # The intermixed parser, which lets options stand between files, loses a "--".
+    parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
+    status: int = command.run(parse(words[1:]))
+    return status
+
+
+def _main_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="earpoint",
+        description="Tell where a sound comes from, using two microphones on a head.",
+        epilog="Azimuth is in degrees: 0 is ahead and positive is left. "
+        "Each command has its own --help.",
+    )
+    parser.add_argument("--version", action="version", version=f"earpoint {earpoint.__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

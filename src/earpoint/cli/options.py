@@ -1,0 +1,90 @@
+"""The options that several commands share."""
+
+import argparse
+
+from earpoint.output.rows import FORMATS
+from earpoint.tracking.settings import TrackingOptions, TrackingSettings
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    """Add --format. It is None by default, which `RowWriter` settles."""
+    parser.add_argument(
+        "--format", choices=FORMATS, help="default: a table on a terminal, CSV otherwise"
+    )
+
+
+def add_channels(parser: argparse.ArgumentParser) -> None:
+    """Add --channels: None, or two channel numbers from 1."""
+    parser.add_argument(
+        "--channels",
+        type=_channel_pair,
+        metavar="L,R",
+        help="the channels of the left and right ear, numbered from 1",
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    """Add --model: a path, or None for the built-in head."""
+    parser.add_argument(
+        "--model", metavar="PATH", help="a model made by calibrate (default: the built-in head)"
+    )
+
+
+def add_tracking(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `tracking_options` collects."""
+    defaults = TrackingSettings()
+    group = parser.add_argument_group("tracking")
+    group.add_argument(
+        "--sources",
+        type=int,
+        metavar="N",
+        help="report at most N at a time (default: as many as are heard)",
+    )
+    group.add_argument(
+        "--min-confidence",
+        type=float,
+        metavar="P",
+        help="hide weaker answers; 0 forces the best guess on anything but digital silence",
+    )
+    group.add_argument(
+        "--memory",
+        type=float,
+        default=defaults.memory_s,
+        metavar="SECONDS",
+        help="how long a silent source keeps its track number (default: %(default)g)",
+    )
+    group.add_argument(
+        "--jump",
+        type=float,
+        default=defaults.jump_deg,
+        metavar="DEG",
+        help="an answer this far from every track starts a new one (default: %(default)g)",
+    )
+    group.add_argument(
+        "--offset",
+        type=float,
+        default=defaults.offset_deg,
+        metavar="DEG",
+        help="where the head faces on its mount, positive left; added to every azimuth",
+    )
+
+
+def tracking_options(arguments: argparse.Namespace) -> TrackingOptions:
+    """Return the tracking options as keyword arguments for `Model.stream`."""
+    return TrackingOptions(
+        sources=arguments.sources,
+        min_confidence=arguments.min_confidence,
+        memory_s=arguments.memory,
+        jump_deg=arguments.jump,
+        offset_deg=arguments.offset,
+    )
+
+
+def _channel_pair(text: str) -> tuple[int, int]:
+    try:
+        left, right = map(int, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not two channel numbers, such as 1,2"
+        ) from None
+    return left, right

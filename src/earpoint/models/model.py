@@ -1,0 +1,103 @@
+"""A calibrated model: a fitted method, and where it came from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Unpack
+
+from earpoint.errors import EarpointError
+from earpoint.files import PathLike
+from earpoint.locating.stream import Stream
+from earpoint.methods.contract import Method
+from earpoint.methods.registry import METHOD_NAMES, method_class
+from earpoint.models.archive import Archive, damaged, read_archive, write_archive
+from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.settings import TrackingOptions, TrackingSettings
+
+
+@dataclass(frozen=True)
+class Model:
+    """What Earpoint knows about one head. `calibrate` makes one and `load` reads one.
+
+    Attributes
+    ----------
+    method
+        The fitted method.
+    origin
+        Facts about the calibration, by label, for people to read.
+    """
+
+    method: Method
+    origin: Mapping[str, str] = field(default_factory=dict)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file. If that fails, any file already there is left intact."""
+        write_archive(path, Archive(self.method.name, self.origin, self.method.state()))
+
+    def stream(
+        self,
+        sample_rate_hz: float,
+        *,
+        on_evidence: Callable[[Evidence], None] | None = None,
+        **options: Unpack[TrackingOptions],
+    ) -> Stream:
+        """Start locating audio that arrives in blocks.
+
+        Parameters
+        ----------
+        sample_rate_hz
+            The rate of the audio that will be pushed.
+        on_evidence
+            Called with the evidence of each new run of frames.
+        **options
+            The fields of `TrackingSettings`.
+        """
+        return Stream(self.method, sample_rate_hz, TrackingSettings(**options), on_evidence)
+
+    def describe(self) -> dict[str, str]:
+        """Return facts about the model for people to read, by label."""
+        grid, framing = self.method.grid, self.method.framing
+        first_deg, last_deg = grid.azimuths_deg[[0, -1]]
+        return {
+            "method": self.method.name,
+            **self.origin,
+            "azimuths": f"{len(grid.azimuths_deg)}, from {first_deg:g} to {last_deg:g} degrees",
+            "front and back": "not told apart" if grid.mirrored else "told apart",
+            "frames": f"every {1000 * framing.hop_s:.4g} ms, at {framing.sample_rate_hz} Hz",
+            **self.method.describe(),
+        }
+
+
+def load(path: PathLike | None = None) -> Model:
+    """Read a model file, or with no path return the built-in head.
+
+    Raises
+    ------
+    EarpointError
+        If the file is missing, foreign, damaged, too large or from a newer Earpoint.
+    """
+    if path is None:
+        return _builtin_model()
+    archive = read_archive(path)
+    if archive.method_name not in METHOD_NAMES:
+        raise EarpointError(
+            f"{path}: needs the method {archive.method_name!r}, which this Earpoint lacks; "
+            "upgrade Earpoint, or calibrate anew"
+        )
+    try:
+        method = method_class(archive.method_name).from_state(archive.state)
+    except (LookupError, TypeError, ValueError) as error:
+        raise damaged(path, error) from error
+    return Model(method, archive.origin)
+
+
+def as_model(model: Model | PathLike | None) -> Model:
+    """Return a model as it is, or `load` it."""
+    return model if isinstance(model, Model) else load(model)
+
+
+@cache
+def _builtin_model() -> Model:
+    from earpoint.methods.steered.method import builtin_method
+
+    return Model(builtin_method(), {"head": "built in"})

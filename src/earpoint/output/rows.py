@@ -1,0 +1,150 @@
+"""Rows as a table, CSV or JSON lines, written as they come."""
+
+import json
+import math
+import numbers
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Self, TextIO
+
+from earpoint.output.text import printable
+
+FORMATS = ("table", "csv", "jsonl")
+
+# By the end of a column's name: the decimals in a table, and in CSV and JSON.
+_DECIMALS = {"_deg": (1, 2), "_pct": (1, 2), "_db": (1, 2), "_s": (2, 3), "confidence": (2, 3)}
+_OTHER_DECIMALS = (3, 6)
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+
+
+class RowWriter:
+    """Writes rows of text, numbers and None, which is an empty cell or `null`.
+
+    Numbers are rounded by the unit that ends their column's name. The header comes with the first
+    rows, or on leaving the `with` block if there were none.
+
+    Parameters
+    ----------
+    format
+        One of `FORMATS`. None is a table on a terminal and CSV elsewhere.
+    file
+        None is stdout.
+    widths
+        The least widths of a table's columns, by name, for text that comes in later rows.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        format: str | None,
+        file: TextIO | None = None,
+        *,
+        widths: Mapping[str, int] | None = None,
+    ) -> None:
+        self._file = file
+        self.format = format or ("table" if self._stream.isatty() else "csv")
+        self._columns = list(columns)
+        self._spellers = [_speller(column, self.format) for column in columns]
+        self._widths = [max(len(column), (widths or {}).get(column, 0)) for column in columns]
+        self._alignments = [">"] * len(columns)
+        self._keys = [f"{json.dumps(column)}: " for column in columns]
+        self._header_due = self.format != "jsonl"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if error_type is None and self._header_due:
+            self._send("")
+
+    def write(self, rows: Iterable[Sequence[Any]]) -> None:
+        """Write rows, one value for each column, and flush them."""
+        self.write_lines(self.lines(rows))
+
+    def lines(self, rows: Iterable[Sequence[Any]]) -> str:
+        """Return rows as text without writing them."""
+        rows = list(rows)
+        cells = [
+            [spell(value) for spell, value in zip(self._spellers, row, strict=True)] for row in rows
+        ]
+        if self.format == "table":
+            self._fit_table(rows, cells)
+        return self._join(cells)
+
+    def write_lines(self, lines: str) -> None:
+        """Write text that `lines` made, here or in another process."""
+        if lines:
+            self._send(lines)
+
+    @property
+    def _stream(self) -> TextIO:
+        # Looked up each time, because a progress bar stands in for stdout while it is shown.
+        return self._file or sys.stdout
+
+    def _send(self, lines: str) -> None:
+        if self._header_due:
+            self._header_due = False
+            header = [
+                spell(name) for spell, name in zip(self._spellers, self._columns, strict=True)
+            ]
+            lines = self._join([header]) + lines
+        self._stream.write(lines)
+        self._stream.flush()
+
+    def _fit_table(self, rows: list[Sequence[Any]], cells: list[list[str]]) -> None:
+        for index, column in enumerate(zip(*cells, strict=True)):
+            self._widths[index] = max(self._widths[index], *map(len, column))
+            if isinstance(rows[0][index], str):
+                self._alignments[index] = "<"
+
+    def _join(self, cells: list[list[str]]) -> str:
+        if self.format == "csv":
+            return "".join([",".join(row) + "\n" for row in cells])
+        if self.format == "jsonl":
+            pairs = [", ".join(map(str.__add__, self._keys, row)) for row in cells]
+            return "".join([f"{{{row}}}\n" for row in pairs])
+        layout = zip(self._alignments, self._widths, strict=True)
+        template = "  ".join(f"{{:{alignment}{width}}}" for alignment, width in layout)
+        return "".join([template.format(*row).rstrip() + "\n" for row in cells])
+
+
+def _speller(column: str, format: str) -> Callable[[Any], str]:
+    """Return the function that spells one column's values."""
+    unit = next((unit for unit in _DECIMALS if column.endswith(unit)), "")
+    decimals = _DECIMALS.get(unit, _OTHER_DECIMALS)[format != "table"]
+    number_format = f"z.{decimals}f"
+    # Rounding must not carry an azimuth out of (-180, 180].
+    straight_behind = f"{-180:{number_format}}" if unit == "_deg" else None
+    empty = "null" if format == "jsonl" else ""
+
+    @lru_cache(maxsize=16)
+    def spell_text(text: str) -> str:
+        if format == "csv":
+            return _csv_cell(text, is_path=column == "file")
+        return json.dumps(text) if format == "jsonl" else printable(text)
+
+    def spell(value: Any) -> str:
+        if value is None:
+            return empty
+        if isinstance(value, str):
+            return spell_text(value)
+        if not isinstance(value, float) and isinstance(value, int | numbers.Integral):
+            return str(int(value))
+        if not math.isfinite(value):
+            return empty
+        number = f"{value:{number_format}}"
+        return number[1:] if number == straight_behind else number
+
+    return spell
+
+
+def _csv_cell(text: str, *, is_path: bool) -> str:
+    if _FORMULA.match(text):
+        # A spreadsheet would run it. With "./" in front, a path still leads to its file.
+        text = ("./" if is_path else "'") + text
+    if _NEEDS_QUOTES.search(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
