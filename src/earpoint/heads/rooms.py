@@ -1,0 +1,58 @@
+"""A simulated room: a few early reflections, then a diffuse tail."""
+
+import numpy as np
+
+from earpoint.arrays import Floats
+from earpoint.errors import EarpointError
+from earpoint.heads.noise import DiffuseField
+from earpoint.heads.responses import Responses
+
+MAX_T60_S = 20.0
+
+_REFLECTIONS = 8
+_REFLECTION_DELAYS_S = (0.004, 0.035)
+_EARLY_SHARE = 0.35
+_TREBLE_FROM_HZ = 2500.0
+_TREBLE_T60_SHARE = 0.6
+# Sabine's formula gives reverberation as strong as the direct sound at this T60 for a talker
+# 1.5 m away in a room of 150 cubic metres.
+_BALANCED_T60_S = 0.65
+
+
+def reverberation(responses: Responses, t60_s: float, rng: np.random.Generator) -> Floats:
+    """Return what a room adds to the direct sound: (samples, 2), at the responses' rate.
+
+    It lines up with `responses.taps` in time and level, so that adding the two gives a head in a
+    room. It is the same for every direction of the source. `t60_s` is the time in which it
+    falls by 60 dB; treble dies sooner.
+    """
+    if not 0 < t60_s <= MAX_T60_S:
+        raise EarpointError(f"T60 must lie above 0, up to {MAX_T60_S:g} seconds; got {t60_s:g}")
+    rate_hz, head_samples = responses.sample_rate_hz, responses.taps.shape[1]
+    samples = round(max(t60_s, 2 * _REFLECTION_DELAYS_S[1]) * rate_hz)
+
+    early = np.zeros((samples + head_samples, 2))
+    for delay_s in rng.uniform(*_REFLECTION_DELAYS_S, _REFLECTIONS):
+        start = round(delay_s * rate_hz)
+        early[start : start + head_samples] += rng.choice(responses.taps) / delay_s**0.5
+
+    late = np.zeros_like(early)
+    arrival = int(np.abs(responses.taps).max(axis=(0, 2)).argmax())
+    late[arrival : arrival + samples] = _tail(responses, samples, t60_s, rng)
+
+    energy = np.sum(responses.taps**2) / len(responses.taps) * t60_s / _BALANCED_T60_S
+    early *= np.sqrt(_EARLY_SHARE * energy / np.sum(early**2))
+    late *= np.sqrt((1 - _EARLY_SHARE) * energy / np.sum(late**2))
+    return (early + late).astype(np.float32)
+
+
+def _tail(responses: Responses, samples: int, t60_s: float, rng: np.random.Generator) -> Floats:
+    noise = DiffuseField(responses, rng, pink=False).draw(samples)
+    frequencies_hz = np.fft.rfftfreq(samples, 1 / responses.sample_rate_hz)[:, None]
+    low_pass = 1 / (1 + (frequencies_hz / _TREBLE_FROM_HZ) ** 4)
+    bass = np.fft.irfft(np.fft.rfft(noise, axis=0) * low_pass, samples, axis=0)
+    since_s = np.arange(samples)[:, None] / responses.sample_rate_hz - _REFLECTION_DELAYS_S[0]
+    swell = np.clip(since_s / _REFLECTION_DELAYS_S[0], 0, 1)
+    decay = 1e-3 ** (np.maximum(since_s, 0) / max(t60_s, _REFLECTION_DELAYS_S[0]))
+    tail: Floats = swell * (bass * decay + (noise - bass) * decay ** (1 / _TREBLE_T60_SHARE))
+    return tail

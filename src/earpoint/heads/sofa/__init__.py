@@ -1,0 +1,5 @@
+"""SOFA (AES69) files as they exist in the wild."""
+
+from earpoint.heads.sofa.reader import read_sofa
+
+__all__ = ["read_sofa"]

@@ -1,0 +1,88 @@
+"""A SOFA file's variables and attributes, read within stated limits."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earpoint.arrays import Floats, Integers
+from earpoint.errors import EarpointError
+
+MAX_DIRECTIONS = 500_000
+MAX_SAMPLES = 4_000_000
+MAX_VALUES = 200_000_000
+"""The most numbers that are read from one variable, or unpacked at once on the way."""
+
+
+class Container:
+    """An open SOFA file."""
+
+    def __init__(self, file: Any, name: str) -> None:
+        self._file = file
+        self.name = name
+
+    def __contains__(self, variable: str) -> bool:
+        return hasattr(self._file.get(variable), "dtype")
+
+    def refusal(self, cause: str, cure: str = "export it again") -> EarpointError:
+        return EarpointError(f"{self.name}: {cause}; {cure}")
+
+    def text(self, attribute: str, variable: str = "/") -> str:
+        """Return an attribute of the file or of a variable; empty where there is none."""
+        value = self._file[variable].attrs.get(attribute) if variable in self._file else None
+        if isinstance(value, np.ndarray) and value.size == 1:
+            value = value.item()
+        if isinstance(value, bytes):
+            value = value.decode(errors="replace")
+        return " ".join(value.strip("\0").split()) if isinstance(value, str) else ""
+
+    def shape(self, variable: str) -> tuple[int, ...]:
+        if variable not in self:
+            raise self.refusal(f"{variable} is missing")
+        dataset = self._file[variable]
+        if dataset.dtype.kind not in "fiu" or not dataset.size:
+            raise self.refusal(f"{variable} holds no numbers")
+        self.limit(f"blocks of {variable}", math.prod(dataset.chunks or ()), MAX_VALUES, "values")
+        return tuple(dataset.shape)
+
+    def limit(self, what: str, count: int, most: int, unit: str) -> None:
+        if count > most:
+            raise self.refusal(
+                f"declares {what} of {count:,} {unit}, over the limit of {most:,}",
+                "export only the horizontal plane, with shorter responses",
+            )
+
+    def read(self, variable: str, most: int = 3 * MAX_DIRECTIONS) -> Floats:
+        """Return the whole of a small variable."""
+        self.limit(f"a {variable}", math.prod(self.shape(variable)), most, "values")
+        return np.asarray(self._file[variable][()], float)
+
+    def read_part(self, variable: str, *index: Integers | slice | int) -> Floats:
+        """Return part of a large variable, whose size the caller has checked, as float32."""
+        part: Floats = self._file[variable].astype(np.float32)[index]
+        return part
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[Container]:
+    """Open a SOFA file, turning the HDF5 library's complaints into one line."""
+    import h5py
+
+    if not path.is_file():
+        cause = "is a folder" if path.is_dir() else "no such file"
+        raise EarpointError(f"{path}: {cause}; give the path of a SOFA file")
+    with path.open("rb") as raw:
+        if not h5py.is_hdf5(path):
+            raise EarpointError(f"{path}: not a SOFA file (netCDF-4); check the path or download")
+        try:
+            with h5py.File(raw) as file:
+                yield Container(file, str(path))
+        except EarpointError:
+            raise
+        except (OSError, KeyError, RuntimeError, OverflowError, TypeError, ValueError) as error:
+            raise EarpointError(
+                f"{path}: damaged or cut short ({' '.join(str(error).split())}); fetch it again"
+            ) from error

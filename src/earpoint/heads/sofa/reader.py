@@ -1,0 +1,107 @@
+"""From a SOFA file to a head's responses in the horizontal plane."""
+
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from earpoint.angles import wrap_deg
+from earpoint.arrays import Floats
+from earpoint.audio.channels import pick_ears
+from earpoint.errors import EarpointWarning
+from earpoint.heads.responses import Responses
+from earpoint.heads.sides import Cues, Sides, judge_sides, response_cues
+from earpoint.heads.sofa.container import Container, open_container
+from earpoint.heads.sofa.geometry import source_directions
+from earpoint.heads.sofa.plane import NEAR_PLANE_DEG, horizontal_plane
+from earpoint.heads.sofa.taps import Layout, Selection, read_layout, read_taps
+
+
+def read_sofa(path: str | os.PathLike[str], channels: tuple[int, int] | None = None) -> Responses:
+    """Read the horizontal plane of a SOFA file of head or binaural room responses.
+
+    The first receiver is the left ear, whatever `ReceiverPosition` says. If the responses show
+    that the azimuths run clockwise, they are turned around, with a warning.
+
+    Parameters
+    ----------
+    channels
+        The receivers that are the left and the right ear, from 1, where there are more than two.
+    """
+    with open_container(Path(path)) as sofa:
+        layout = read_layout(sofa)
+        ears = _ears(sofa, layout, channels)
+        azimuths_deg, elevations_deg, distances = (
+            values.ravel()
+            for values in source_directions(sofa, layout.measurements, layout.emitters)
+        )
+        chosen = horizontal_plane(azimuths_deg, elevations_deg, distances)
+        if not len(chosen):
+            raise sofa.refusal(
+                _held_directions(elevations_deg),
+                f"use a file with sources within {NEAR_PLANE_DEG:g}° of the horizontal plane",
+            )
+        taps, rate_hz = read_taps(sofa, layout, Selection(*divmod(chosen, layout.emitters), ears))
+    return _left_positive(sofa, _sounding(sofa, Responses(azimuths_deg[chosen], taps, rate_hz)))
+
+
+def _ears(sofa: Container, layout: Layout, channels: tuple[int, int] | None) -> tuple[int, int]:
+    if layout.receivers != 2 and (channels is None or layout.receivers == 1):
+        raise sofa.refusal(
+            f"holds {sofa.text('SOFAConventions') or 'SOFA'} responses for {layout.receivers} "
+            f"receiver{'s' * (layout.receivers > 1)}, not for two ears",
+            "use a two-ear file"
+            + ", or name the ears with --channels L,R" * (layout.receivers > 2),
+        )
+    return pick_ears(layout.receivers, channels, sofa.name)
+
+
+def _held_directions(elevations_deg: Floats) -> str:
+    known_deg = elevations_deg[np.isfinite(elevations_deg)]
+    if not len(known_deg):
+        return "holds no directions: its sources have no position apart from the listener's"
+    return (
+        f"holds {len(known_deg):,} directions at elevations from {known_deg.min():.0f}° to "
+        f"{known_deg.max():.0f}°, none near the horizontal plane"
+    )
+
+
+def _sounding(sofa: Container, responses: Responses) -> Responses:
+    """Leave out the failed measurements that some files fill with zeros or NaN."""
+    peaks = np.maximum(responses.taps.max(axis=1), -responses.taps.min(axis=1))
+    sound = np.all((peaks > 1e-12) & (peaks < 1e12), axis=1)
+    if not sound.any():
+        raise sofa.refusal("its responses are silent or not numbers, in one ear or both")
+    if sound.all():
+        return responses
+    warnings.warn(
+        f"{sofa.name}: left out {np.sum(~sound)} of {len(sound)} directions whose responses are "
+        f"silent or not numbers, the first at {responses.azimuths_deg[~sound][0]:g}°",
+        EarpointWarning,
+        stacklevel=3,
+    )
+    return Responses(responses.azimuths_deg[sound], responses.taps[sound], responses.sample_rate_hz)
+
+
+def _left_positive(sofa: Container, responses: Responses) -> Responses:
+    cues: Cues = response_cues(responses)
+    sides = judge_sides(responses.azimuths_deg, cues)
+    if sides is Sides.ALIKE:
+        raise sofa.refusal("its two ears sound the same from every side", "use a two-ear file")
+    if sides is Sides.TURNED:
+        raise sofa.refusal(
+            "its azimuth 0 sounds from one side, not from ahead",
+            "correct its SourcePosition or ListenerView",
+        )
+    if sides is not Sides.RIGHT_POSITIVE:
+        return responses
+    warnings.warn(
+        f"{sofa.name}: its azimuths run the wrong way (+90° sounds from the right), "
+        "so they were mirrored to make left positive",
+        EarpointWarning,
+        stacklevel=3,
+    )
+    azimuths_deg = wrap_deg(-responses.azimuths_deg).round(2) + 0.0
+    order = np.argsort(azimuths_deg)
+    return Responses(azimuths_deg[order], responses.taps[order], responses.sample_rate_hz)
