@@ -15,12 +15,15 @@ def open_to_read(path: PathLike) -> BinaryIO:
     """Open a file for its bytes, unbuffered, or raise `EarpointError` with the reason."""
     try:
         return Path(path).open("rb", buffering=0)
-    except FileNotFoundError:
-        raise EarpointError(f"{path}: no such file; check the path") from None
     except OSError as error:
-        raise EarpointError(
-            f"{path}: cannot be read ({error.strerror}); name a file that you may read"
-        ) from None
+        raise unreadable(path, error) from None
+
+
+def unreadable(path: PathLike, error: OSError) -> EarpointError:
+    """Return the error for a file that the system would not read."""
+    if isinstance(error, FileNotFoundError):
+        return EarpointError(f"{path}: no such file; check the path")
+    return EarpointError(f"{path}: cannot be read ({error.strerror}); name a readable file")
 
 
 def check_writable(path: PathLike) -> None:
@@ -34,13 +37,27 @@ def check_writable(path: PathLike) -> None:
 
 def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
     """Refuse an output that is one of the inputs, by any link or spelling, or is unwritable."""
-    check_writable(output)
-    target = Path(output)
-    if not target.exists():
-        return
-    for path in inputs:
-        if path is not None and Path(path).exists() and target.samefile(path):
-            raise EarpointError(f"{output}: would overwrite the input {path}; choose another name")
+    refuse_overwrites([output], inputs)
+
+
+def refuse_overwrites(outputs: Iterable[PathLike], inputs: Iterable[PathLike | None]) -> None:
+    """Do what `refuse_overwrite` does for many outputs, looking at each file only once."""
+    existing = {}
+    for output in outputs:
+        check_writable(output)
+        if Path(output).exists():
+            existing[_identity(output)] = output
+    for path in inputs if existing else ():
+        if path is not None and Path(path).exists() and _identity(path) in existing:
+            raise EarpointError(
+                f"{existing[_identity(path)]}: would overwrite the input {path}; "
+                "choose another name"
+            )
+
+
+def _identity(path: PathLike) -> tuple[int, int]:
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""How much audio a WAV, RF64, W64 or AIFF file holds, whatever its header claims.
+"""The chunks of WAV, RF64, W64 and AIFF, and how much audio a file holds whatever it claims.
 
 libsndfile believes a length that is too small and says nothing of one that is too large. Both are
 what a recorder leaves behind when it dies.
@@ -6,107 +6,125 @@ what a recorder leaves behind when it dies.
 
 import os
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
 
-UNKNOWN_LENGTHS = (0xFFFFFFFF, 0x7FFFF000, 0x80000000, 2**63)
-"""What programs put in a header when they write to a pipe and cannot come back to it."""
-
+# What ffmpeg, sox and arecord write when they cannot know the length. sox rounds to whole frames.
+_PLACEHOLDER_BYTES = (0xFFFFFFFF, 0x7FFFF000, 0x80000000, 2**63)
+_PLACEHOLDER_ROUNDING_BYTES = 2048
+_LONGEST_HEADER_BYTES = 2**26
 _MOST_CHUNKS = 1000
-_ROUNDING_OF_UNKNOWN_BYTES = 1024  # sox rounds its placeholder down to whole frames.
 _LONGEST_PADDING_BYTES = 4096
 
 
 @dataclass(frozen=True)
-class _Layout:
-    first_chunk: int
+class Container:
+    """How one family of files lays out its chunks."""
+
+    opening: struct.Struct
     chunk_header: struct.Struct
     alignment: int
     audio_id: bytes = b"data"
-    audio_preamble: int = 0
+    audio_preamble_bytes: int = 0
     sizes_include_header: bool = False
 
+    @property
+    def big_endian(self) -> bool:
+        return self.chunk_header.format.startswith(">")
 
-_RIFF = _Layout(12, struct.Struct("<4sI"), 2)
-_LAYOUTS = {
+    def unpack_chunk(self, header: bytes) -> tuple[bytes, int]:
+        """Return a chunk's name and the size of its body."""
+        chunk_id, size = self.chunk_header.unpack(header)
+        return chunk_id, max(size - len(header) * self.sizes_include_header, 0)
+
+
+_RIFF = Container(struct.Struct("<I4x"), struct.Struct("<4sI"), 2)
+_CONTAINERS = {
     b"RIFF": _RIFF,
     b"RF64": _RIFF,
-    b"riff": _Layout(40, struct.Struct("<4s12xQ"), 8, sizes_include_header=True),
-    b"FORM": _Layout(12, struct.Struct(">4sI"), 2, audio_id=b"SSND", audio_preamble=8),
+    b"BW64": _RIFF,
+    b"riff": Container(
+        struct.Struct("<12xQ16x"), struct.Struct("<4s12xQ"), 8, sizes_include_header=True
+    ),
+    b"FORM": Container(struct.Struct(">I4x"), struct.Struct(">4sI"), 2, b"SSND", 8),
 }
 
 
 @dataclass(frozen=True)
-class Payload:
-    """Where the samples start, and how many bytes of them are declared (if known) and held."""
+class Header:
+    """What a file says before its first sample, which lies at `offset`.
 
+    `audio_bytes` and `file_bytes` are as declared, true or not.
+    """
+
+    container: Container
+    format_chunk: bytes
     offset: int
-    declared_bytes: int | None
-    held_bytes: int
-    big_endian: bool
+    audio_bytes: int
+    file_bytes: int
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether `audio_bytes` only says that the writer could not know the length."""
+        gaps = (placeholder - self.audio_bytes for placeholder in _PLACEHOLDER_BYTES)
+        return any(0 <= gap < _PLACEHOLDER_ROUNDING_BYTES for gap in gaps)
 
 
-def find_payload(file: BinaryIO) -> Payload | None:
-    """Measure the samples in a seekable file; None if it is of another format or has none."""
-    file_bytes = file.seek(0, os.SEEK_END)
-    layout = _LAYOUTS.get(_read_at(file, 0, 4))
-    if layout is None:
+def read_header(signature: bytes, read: Callable[[int], bytes]) -> Header | None:
+    """Read from after the four-byte signature up to the first sample, without seeking.
+
+    Returns None for another format, or for a header that is damaged or cut short.
+    """
+    if signature not in _CONTAINERS:
         return None
-    position, long_size = layout.first_chunk, None
+    try:
+        return _read_chunks(_CONTAINERS[signature], read)
+    except struct.error:
+        return None
+
+
+def held_bytes(file: BinaryIO, header: Header) -> int:
+    """Return how many bytes of samples a seekable file really holds."""
+    file_bytes = file.seek(0, os.SEEK_END)
+    end = header.offset + header.audio_bytes
+    if end <= file_bytes and _only_metadata_between(file, end, file_bytes, header.container):
+        return header.audio_bytes
+    return max(file_bytes - header.offset, 0)
+
+
+def _read_chunks(container: Container, read: Callable[[int], bytes]) -> Header | None:
+    (outer_bytes,) = container.opening.unpack(read(container.opening.size))
+    position = 4 + container.opening.size
+    format_chunk, long_audio_bytes = b"", None
     for _ in range(_MOST_CHUNKS):
-        chunk = _chunk_at(file, position, layout)
-        if chunk is None:
-            return None
-        chunk_id, start, size = chunk
-        if chunk_id == b"ds64":
-            long_size = int.from_bytes(_read_at(file, start + 8, 8), "little")
-        if chunk_id == layout.audio_id:
-            return _measure(file, layout, start, size if long_size is None else long_size)
-        position = min(start + size + -size % layout.alignment, file_bytes)
+        chunk_id, size = container.unpack_chunk(read(container.chunk_header.size))
+        position += container.chunk_header.size
+        if chunk_id == container.audio_id:
+            preamble = len(read(container.audio_preamble_bytes))
+            size = max(size - preamble, 0) if long_audio_bytes is None else long_audio_bytes
+            file_bytes = outer_bytes + (0 if container.sizes_include_header else 8)
+            return Header(container, format_chunk, position + preamble, size, file_bytes)
+        if position + size > _LONGEST_HEADER_BYTES:
+            break
+        body = read(size + -size % container.alignment)
+        position += len(body)
+        if chunk_id == b"fmt ":
+            format_chunk = body
+        elif chunk_id == b"ds64":
+            outer_bytes, long_audio_bytes = struct.unpack_from("<QQ", body)
     return None
 
 
-def _measure(file: BinaryIO, layout: _Layout, start: int, size: int) -> Payload:
-    present = file.seek(0, os.SEEK_END) - start
-    complete = size <= present and _only_metadata_from(file, start + size, layout)
-    unknown = any(0 <= mark - size < _ROUNDING_OF_UNKNOWN_BYTES for mark in UNKNOWN_LENGTHS)
-    preamble = layout.audio_preamble
-    return Payload(
-        offset=start + preamble,
-        declared_bytes=None if unknown and not complete else max(size - preamble, 0),
-        held_bytes=max((size if complete else present) - preamble, 0),
-        big_endian=layout.chunk_header.format.startswith(">"),
-    )
-
-
-def _only_metadata_from(file: BinaryIO, position: int, layout: _Layout) -> bool:
+def _only_metadata_between(file: BinaryIO, start: int, end: int, container: Container) -> bool:
     """Say whether what follows the declared audio is tags or padding, rather than more audio."""
-    file_bytes = file.seek(0, os.SEEK_END)
-    if file_bytes - position <= _LONGEST_PADDING_BYTES:
+    if end - start <= _LONGEST_PADDING_BYTES:
         return True
     # Not every writer pads a chunk of odd length.
-    for start in (position, position + -position % layout.alignment):
-        chunk = _chunk_at(file, start, layout)
-        if chunk is None:
-            continue
-        chunk_id, body, size = chunk
+    for position in (start, start + -start % container.alignment):
+        file.seek(position)
+        chunk_id, size = container.unpack_chunk(file.read(container.chunk_header.size))
         named = all(0x20 <= byte < 0x7F for byte in chunk_id)
-        if chunk_id.startswith(b"ID3") or (named and body + size <= file_bytes):
+        if chunk_id.startswith(b"ID3") or (named and position + size <= end):
             return True
     return False
-
-
-def _chunk_at(file: BinaryIO, position: int, layout: _Layout) -> tuple[bytes, int, int] | None:
-    """Return a chunk's name, and the start and size of its body."""
-    header = _read_at(file, position, layout.chunk_header.size)
-    if len(header) < layout.chunk_header.size:
-        return None
-    chunk_id, size = layout.chunk_header.unpack(header)
-    if layout.sizes_include_header:
-        size = max(size - len(header), 0)
-    return chunk_id, position + len(header), size
-
-
-def _read_at(file: BinaryIO, position: int, count: int) -> bytes:
-    file.seek(position)
-    return file.read(count)

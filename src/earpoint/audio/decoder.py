@@ -1,11 +1,10 @@
 """What every decoder of audio files gives."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Protocol
 
 from earpoint.arrays import Floats
-from earpoint.errors import EarpointWarning
+from earpoint.cautions import caution
 
 SAMPLES_PER_BLOCK = 2**18
 """Over all channels: enough to hide the cost of a call, and small enough for the cache."""
@@ -24,8 +23,4 @@ class Decoder(Protocol):
 
 def warn_cut_short(name: str, read_s: float) -> None:
     """Tell the user that a file ended before it should have."""
-    warnings.warn(
-        f"{name}: is cut short or damaged after {read_s:.2f} s; only that much was read",
-        EarpointWarning,
-        stacklevel=2,
-    )
+    caution(f"{name}: is cut short or damaged after {read_s:.2f} s; only that much was read")

@@ -1,7 +1,6 @@
 """Audio files: two ears in blocks, or a whole sound at once."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,7 +15,8 @@ from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY, check_channel_count, ch
 from earpoint.audio.mp4 import MP4_SUFFIXES, Mp4Decoder, is_mp4
 from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.sound import Sound
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.cautions import caution
+from earpoint.errors import EarpointError
 from earpoint.files import PathLike, open_to_read
 
 AUDIO_SUFFIXES = (
@@ -125,11 +125,7 @@ def read_mono(path: PathLike) -> Sound:
     """Read a dry sound whole, as (samples,). Several channels are mixed, with a warning."""
     with AudioFile(path) as file:
         if file.n_channels > 1:
-            warnings.warn(
-                f"{path}: its {file.n_channels} channels were mixed down to one",
-                EarpointWarning,
-                stacklevel=2,
-            )
+            caution(f"{path}: its {file.n_channels} channels were mixed down to one")
         mixed = (block.mean(axis=1) for block in file.read_channels(list(range(file.n_channels))))
         return Sound(_gather(mixed, file.name, file.frames or 0), file.sample_rate_hz)
 

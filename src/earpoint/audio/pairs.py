@@ -1,6 +1,5 @@
 """Two mono files as the two ears."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Self
@@ -8,8 +7,10 @@ from typing import Self
 import numpy as np
 
 from earpoint.arrays import Floats
+from earpoint.audio.channels import pick_ears
 from earpoint.audio.files import AudioFile
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.cautions import caution
+from earpoint.errors import EarpointError
 from earpoint.files import PathLike
 
 
@@ -21,10 +22,11 @@ def pair_name(left: PathLike, right: PathLike) -> str:
 class MonoPair:
     """An `AudioInput` of two files that one recorder started on the same sample."""
 
-    def __init__(self, left: PathLike, right: PathLike) -> None:
+    def __init__(self, left: PathLike, right: PathLike, channels: tuple[int, int] | None) -> None:
         self.name = pair_name(left, right)
+        paths = [(left, right)[ear] for ear in pick_ears(2, channels, self.name)]
         with ExitStack() as resources:
-            self._files = [resources.enter_context(AudioFile(path)) for path in (left, right)]
+            self._files = [resources.enter_context(AudioFile(path)) for path in paths]
             for file in self._files:
                 if file.n_channels != 1:
                     raise EarpointError(
@@ -65,9 +67,7 @@ class MonoPair:
             waiting = [rest[common:] for rest in waiting]
             frames_read += common
         if any(map(len, waiting)):
-            warnings.warn(
+            caution(
                 f"{self.name}: one file ends first, at {frames_read / self.sample_rate_hz:.2f} s; "
-                "the angles are right only if both started on the same sample",
-                EarpointWarning,
-                stacklevel=2,
+                "the angles are right only if both started on the same sample"
             )

@@ -1,7 +1,6 @@
 """Decoding through libsndfile, with the lengths that it gets wrong put right."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import BinaryIO
@@ -10,9 +9,10 @@ import numpy as np
 import soundfile
 
 from earpoint.arrays import Floats
-from earpoint.audio.chunks import Payload, find_payload
+from earpoint.audio.chunks import Header, held_bytes, read_header
 from earpoint.audio.decoder import SAMPLES_PER_BLOCK, warn_cut_short
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.cautions import caution
+from earpoint.errors import EarpointError
 
 _PLAIN_SUBTYPES = ("PCM_U8", "PCM_S8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 _UNKNOWN_FRAMES = 2**62
@@ -47,9 +47,10 @@ class SndfileDecoder:
 
     def __init__(self, file: BinaryIO, name: str, resources: ExitStack) -> None:
         self._file, self._name = file, name
-        payload = None
+        header, held = None, 0
         if file.seekable():
-            payload = find_payload(file)
+            header = read_header(file.read(4), file.read)
+            held = held_bytes(file, header) if header else 0
             file.seek(0)
         try:
             # libsndfile closes a descriptor that it cannot read, so it gets one of its own.
@@ -60,8 +61,8 @@ class SndfileDecoder:
                 "convert it to WAV or FLAC"
             ) from None
         self._cut_short = False
-        if payload is not None and payload.declared_bytes != payload.held_bytes:
-            self._recover(payload, resources)
+        if header and header.audio_bytes != held:
+            self._recover(header, held, resources)
         self.sample_rate_hz: float = self._sound.samplerate
         self.n_channels: int = self._sound.channels
         known = file.seekable() and self._sound.frames < _UNKNOWN_FRAMES
@@ -88,17 +89,17 @@ class SndfileDecoder:
         if frames_read:
             self._warn_of_loss(frames_read)
 
-    def _recover(self, payload: Payload, resources: ExitStack) -> None:
+    def _recover(self, header: Header, held: int, resources: ExitStack) -> None:
         """Read the samples that the file holds, not the number that its header declares."""
-        declared, sound = payload.declared_bytes, self._sound
-        if declared is not None and declared > payload.held_bytes:
-            self._cut_short = True
+        if header.audio_bytes > held:
+            self._cut_short = not header.is_placeholder
             return
+        sound = self._sound
         plain = sound.subtype in _PLAIN_SUBTYPES
         if plain:
-            unmarked_order = "BIG" if payload.big_endian else "LITTLE"
+            unmarked_order = "BIG" if header.container.big_endian else "LITTLE"
             samples = _Sequential(
-                _Tail(self._file, payload.offset),
+                _Tail(self._file, header.offset),
                 format="RAW",
                 subtype=sound.subtype,
                 endian=unmarked_order if sound.endian == "FILE" else sound.endian,
@@ -106,11 +107,11 @@ class SndfileDecoder:
                 channels=sound.channels,
             )
             self._sound = resources.enter_context(samples)
-        if declared is not None:
+        if not (plain and header.is_placeholder):
             read = "all that it holds was read" if plain else "convert it to read the rest"
             self._warn(
-                f"its header declares {declared} bytes of audio but it holds "
-                f"{payload.held_bytes}, as when a recorder dies; {read}"
+                f"its header declares {header.audio_bytes} bytes of audio but it holds "
+                f"{held}, as when a recorder dies; {read}"
             )
 
     def _frames_before_failure(self) -> int:
@@ -137,4 +138,4 @@ class SndfileDecoder:
         return os.fstat(self._file.fileno()).st_size - self._file.tell()
 
     def _warn(self, text: str) -> None:
-        warnings.warn(f"{self._name}: {text}", EarpointWarning, stacklevel=2)
+        caution(f"{self._name}: {text}")

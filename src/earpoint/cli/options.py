@@ -2,6 +2,8 @@
 
 import argparse
 
+from earpoint.audio.pcm import ENCODINGS, RawPcm
+from earpoint.errors import EarpointError
 from earpoint.output.rows import FORMATS
 from earpoint.tracking.settings import TrackingOptions, TrackingSettings
 
@@ -78,6 +80,25 @@ def tracking_options(arguments: argparse.Namespace) -> TrackingOptions:
         jump_deg=arguments.jump,
         offset_deg=arguments.offset,
     )
+
+
+def add_raw_pcm(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `raw_pcm` collects."""
+    group = parser.add_argument_group("samples on stdin with no header")
+    group.add_argument("--raw", type=int, metavar="HZ", help="their sample rate")
+    group.add_argument("--raw-channels", type=int, metavar="N", help=f"default: {RawPcm.channels}")
+    group.add_argument("--raw-encoding", choices=ENCODINGS, help=f"default: {RawPcm.encoding}")
+
+
+def raw_pcm(arguments: argparse.Namespace) -> RawPcm | None:
+    """Return the layout of headerless samples on stdin, or None if it has a header."""
+    options = {"channels": arguments.raw_channels, "encoding": arguments.raw_encoding}
+    given = {name: value for name, value in options.items() if value is not None}
+    if arguments.raw is not None:
+        return RawPcm(arguments.raw, **given)
+    if given:
+        raise EarpointError("raw samples need their rate too; add --raw HZ")
+    return None
 
 
 def _channel_pair(text: str) -> tuple[int, int]:

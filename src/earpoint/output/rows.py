@@ -16,8 +16,13 @@ FORMATS = ("table", "csv", "jsonl")
 # By the end of a column's name: the decimals in a table, and in CSV and JSON.
 _DECIMALS = {"_deg": (1, 2), "_pct": (1, 2), "_db": (1, 2), "_s": (2, 3), "confidence": (2, 3)}
 _OTHER_DECIMALS = (3, 6)
-_FORMULA = re.compile(r"\s*[=+\-@]")
+_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+
+
+def settle_format(format: str | None, file: TextIO | None = None) -> str:
+    """Return the format, or by default a table on a terminal and CSV elsewhere."""
+    return format or ("table" if (file or sys.stdout).isatty() else "csv")
 
 
 class RowWriter:
@@ -34,6 +39,8 @@ class RowWriter:
         None is stdout.
     widths
         The least widths of a table's columns, by name, for text that comes in later rows.
+    header
+        False for rows that will follow those of another writer.
     """
 
     def __init__(
@@ -43,15 +50,16 @@ class RowWriter:
         file: TextIO | None = None,
         *,
         widths: Mapping[str, int] | None = None,
+        header: bool = True,
     ) -> None:
         self._file = file
-        self.format = format or ("table" if self._stream.isatty() else "csv")
+        self.format = settle_format(format, file)
         self._columns = list(columns)
         self._spellers = [_speller(column, self.format) for column in columns]
         self._widths = [max(len(column), (widths or {}).get(column, 0)) for column in columns]
-        self._alignments = [">"] * len(columns)
+        self._alignments = ["<" if column == "file" else ">" for column in columns]
         self._keys = [f"{json.dumps(column)}: " for column in columns]
-        self._header_due = self.format != "jsonl"
+        self._header_due = header and self.format != "jsonl"
 
     def __enter__(self) -> Self:
         return self
@@ -62,20 +70,16 @@ class RowWriter:
 
     def write(self, rows: Iterable[Sequence[Any]]) -> None:
         """Write rows, one value for each column, and flush them."""
-        self.write_lines(self.lines(rows))
-
-    def lines(self, rows: Iterable[Sequence[Any]]) -> str:
-        """Return rows as text without writing them."""
         rows = list(rows)
         cells = [
             [spell(value) for spell, value in zip(self._spellers, row, strict=True)] for row in rows
         ]
         if self.format == "table":
             self._fit_table(rows, cells)
-        return self._join(cells)
+        self.write_lines(self._join(cells))
 
     def write_lines(self, lines: str) -> None:
-        """Write text that `lines` made, here or in another process."""
+        """Write rows that another writer has already spelled."""
         if lines:
             self._send(lines)
 

@@ -1,0 +1,93 @@
+"""`locate`: one file, pair or array in, one result out."""
+
+import os
+from typing import Unpack, cast
+
+from numpy.typing import ArrayLike
+
+from earpoint.audio.files import AudioInput
+from earpoint.audio.memory import ArrayAudio
+from earpoint.audio.sound import Sound
+from earpoint.errors import EarpointError
+from earpoint.files import PathLike
+from earpoint.locating.inputs import Input, open_input
+from earpoint.locating.job import Job, Pass, prepare_job
+from earpoint.locating.overview import EvidencePool
+from earpoint.locating.result import Result
+from earpoint.models.model import Model
+from earpoint.tracking.settings import TrackingOptions
+from earpoint.tracking.yaw import YawOverTime
+
+
+def locate(
+    audio: Input | Sound | ArrayLike,
+    sample_rate_hz: float | None = None,
+    *,
+    model: Model | PathLike | None = None,
+    channels: tuple[int, int] | None = None,
+    yaw: YawOverTime | PathLike | None = None,
+    **options: Unpack[TrackingOptions],
+) -> Result:
+    """Find where the sound in a recording comes from.
+
+    Parameters
+    ----------
+    audio
+        A path, a tuple of the left and the right mono file, a `Sound`, or an array shaped
+        (samples, channels), float or integer.
+    sample_rate_hz
+        The rate of an array. Files and sounds carry their own.
+    model
+        A `Model` or the path of one. None is the built-in head.
+    channels
+        The left and right ear, numbered from 1. Needed where there are more than two.
+    yaw
+        Where the head faces over time: a CSV file of `time_s,yaw_deg`, or a function from an
+        array of times in seconds to degrees. It adds `world_azimuth_deg` to the answers.
+    **options
+        `sources`, `min_confidence`, `memory_s`, `jump_deg`, `offset_deg`: see `TrackingSettings`.
+
+    Raises
+    ------
+    EarpointError
+        If the input cannot be used. What is only doubtful, such as a file that was cut short or a
+        dead channel, gives an `EarpointWarning`.
+    """
+    job = prepare_job(model, channels, yaw, options)
+    with _open(audio, sample_rate_hz, channels) as opened:
+        return collect_result(job, opened)
+
+
+def collect_result(job: Job, audio: AudioInput) -> Result:
+    """Run a job over an open input and keep all that it finds."""
+    pool = EvidencePool(job.model.method.grid.azimuths_deg)
+    run = Pass(job, audio, pool)
+    frames = [estimate for estimates in run for estimate in estimates]
+    return Result(
+        name=audio.name,
+        duration_s=run.frames_read / audio.sample_rate_hz,
+        sources=run.stream.sources,
+        frames=frames,
+        evidence=pool.evidence(),
+        findings=run.stream.findings,
+        offset_deg=job.settings.offset_deg,
+    )
+
+
+def _open(
+    audio: Input | Sound | ArrayLike, sample_rate_hz: float | None, channels: tuple[int, int] | None
+) -> AudioInput:
+    match audio, sample_rate_hz:
+        case Sound() as sound, None:
+            return ArrayAudio(sound.audio, sound.sample_rate_hz, channels)
+        case str() | os.PathLike() as path, None:
+            return open_input(path, channels)
+        case tuple((str() | os.PathLike() as left, str() | os.PathLike() as right)), None:
+            return open_input((left, right), channels)
+        case [str() | os.PathLike(), *_], None:
+            raise EarpointError("give several files to locate_many, or two mono files as a tuple")
+        case Sound() | str() | os.PathLike() | [str() | os.PathLike(), *_], _:
+            raise EarpointError("a file or a Sound has its own rate; leave sample_rate_hz out")
+    if sample_rate_hz is None:
+        raise EarpointError("an array needs its rate: locate(audio, sample_rate_hz)")
+    return ArrayAudio(cast(ArrayLike, audio), sample_rate_hz, channels)
