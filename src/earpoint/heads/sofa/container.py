@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from earpoint.arrays import Floats, Integers
 from earpoint.errors import EarpointError
+from earpoint.files import PathLike, open_to_read
 
 MAX_DIRECTIONS = 500_000
 MAX_SAMPLES = 4_000_000
@@ -67,16 +67,15 @@ class Container:
 
 
 @contextmanager
-def open_container(path: Path) -> Iterator[Container]:
+def open_container(path: PathLike) -> Iterator[Container]:
     """Open a SOFA file, turning the HDF5 library's complaints into one line."""
     import h5py
 
-    if not path.is_file():
-        cause = "is a folder" if path.is_dir() else "no such file"
-        raise EarpointError(f"{path}: {cause}; give the path of a SOFA file")
-    with path.open("rb") as raw:
+    with open_to_read(path) as raw:
         if not h5py.is_hdf5(path):
-            raise EarpointError(f"{path}: not a SOFA file (netCDF-4); check the path or download")
+            raise EarpointError(
+                f"{path}: is not a SOFA file (netCDF-4); check the path, or fetch it again"
+            )
         try:
             with h5py.File(raw) as file:
                 yield Container(file, str(path))
@@ -84,5 +83,5 @@ def open_container(path: Path) -> Iterator[Container]:
             raise
         except (OSError, KeyError, RuntimeError, OverflowError, TypeError, ValueError) as error:
             raise EarpointError(
-                f"{path}: damaged or cut short ({' '.join(str(error).split())}); fetch it again"
+                f"{path}: is damaged or cut short ({' '.join(str(error).split())}); fetch it again"
             ) from error

@@ -1,8 +1,6 @@
 """From a SOFA file to a head's responses in the horizontal plane."""
 
-import os
 import warnings
-from pathlib import Path
 
 import numpy as np
 
@@ -10,15 +8,19 @@ from earpoint.angles import wrap_deg
 from earpoint.arrays import Floats
 from earpoint.audio.channels import pick_ears
 from earpoint.errors import EarpointWarning
+from earpoint.files import PathLike
+from earpoint.heads.interaural import cues_of
 from earpoint.heads.responses import Responses
-from earpoint.heads.sides import Cues, Sides, judge_sides, response_cues
+from earpoint.heads.sides import Sides, judge_sides
 from earpoint.heads.sofa.container import Container, open_container
 from earpoint.heads.sofa.geometry import source_directions
 from earpoint.heads.sofa.plane import NEAR_PLANE_DEG, horizontal_plane
 from earpoint.heads.sofa.taps import Layout, Selection, read_layout, read_taps
 
+_CHECKED_HZ = np.arange(200.0, 4000.0, 100.0)
 
-def read_sofa(path: str | os.PathLike[str], channels: tuple[int, int] | None = None) -> Responses:
+
+def read_sofa(path: PathLike, channels: tuple[int, int] | None = None) -> Responses:
     """Read the horizontal plane of a SOFA file of head or binaural room responses.
 
     The first receiver is the left ear, whatever `ReceiverPosition` says. If the responses show
@@ -29,7 +31,7 @@ def read_sofa(path: str | os.PathLike[str], channels: tuple[int, int] | None = N
     channels
         The receivers that are the left and the right ear, from 1, where there are more than two.
     """
-    with open_container(Path(path)) as sofa:
+    with open_container(path) as sofa:
         layout = read_layout(sofa)
         ears = _ears(sofa, layout, channels)
         azimuths_deg, elevations_deg, distances = (
@@ -85,8 +87,10 @@ def _sounding(sofa: Container, responses: Responses) -> Responses:
 
 
 def _left_positive(sofa: Container, responses: Responses) -> Responses:
-    cues: Cues = response_cues(responses)
-    sides = judge_sides(responses.azimuths_deg, cues)
+    cues = cues_of(responses, _CHECKED_HZ)
+    sides = judge_sides(
+        responses.azimuths_deg, cues.delays_s, cues.level_difference_db.mean(axis=1)
+    )
     if sides is Sides.ALIKE:
         raise sofa.refusal("its two ears sound the same from every side", "use a two-ear file")
     if sides is Sides.TURNED:

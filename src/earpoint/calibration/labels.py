@@ -1,0 +1,157 @@
+"""Which recording holds a source at which azimuth, from a CSV file or a folder."""
+
+import math
+import unicodedata
+import warnings
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from earpoint.angles import wrap_deg
+from earpoint.audio.files import AUDIO_SUFFIXES, audio_files_in
+from earpoint.calibration.names import azimuths_from_names
+from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.files import PathLike
+from earpoint.tables import Table, read_table
+
+LABELS_NAME = "labels.csv"
+POSITIVE_SIGNS = {"left": 1, "right": -1}
+
+
+@dataclass(frozen=True)
+class Label:
+    """A file, or a stretch of one, whose source lies at an azimuth (positive left)."""
+
+    path: Path
+    azimuth_deg: float
+    start_s: float = 0.0
+    end_s: float = math.inf
+
+    @property
+    def name(self) -> str:
+        whole = (self.start_s, self.end_s) == (0, math.inf)
+        return str(self.path) if whole else f"{self.path} from {self.start_s:g} s"
+
+
+def truth_path(audio_path: PathLike) -> Path:
+    """Return where `render` writes the truth about a file."""
+    return Path(audio_path).with_suffix(".truth.csv")
+
+
+def sign_of(positive: str) -> int:
+    """Return the factor that turns azimuths which are positive to that side into ours."""
+    if positive not in POSITIVE_SIGNS:
+        raise EarpointError(f"positive must be left or right; got {positive!r}")
+    return POSITIVE_SIGNS[positive]
+
+
+def left_positive_deg(azimuth_deg: float, sign: int = 1) -> float:
+    """Return a label in (-180, 180], rounded so that 337.7 and -22.3 are one direction."""
+    return round(wrap_deg(sign * float(azimuth_deg)), 6) + 0.0
+
+
+def read_labels(
+    source: PathLike, positive: str = "left", *, ignore: Collection[Path] = ()
+) -> list[Label]:
+    """Read a CSV of `file,azimuth_deg[,start_s,end_s]`, or a folder.
+
+    A folder is labelled by its own `labels.csv`; failing that, each file by the truth that
+    `render` wrote beside it, or by its name. Resolved paths in `ignore` are no takes.
+    """
+    path, sign = Path(source), sign_of(positive)
+    if not path.is_dir():
+        if path.suffix.lower() in AUDIO_SUFFIXES:
+            raise EarpointError(
+                f"{path}: is one recording without a label; give a CSV of file,azimuth_deg, "
+                "or a folder of takes named by angle"
+            )
+        return _read_csv(path, sign)
+    if (path / LABELS_NAME).is_file():
+        return _read_csv(path / LABELS_NAME, sign)
+
+    files = [file for file in audio_files_in(path) if file.resolve() not in ignore]
+    labels = [
+        label
+        for truth in dict.fromkeys(map(truth_path, files))
+        if truth.is_file()
+        for label in _read_csv(truth, 1)
+    ]
+    rest = [file for file in files if not truth_path(file).is_file()]
+    named = azimuths_from_names(path, rest, sign)
+    labels += [Label(file, left_positive_deg(azimuth_deg)) for file, azimuth_deg in named.items()]
+    cure = "name takes like -30.wav or left_45deg.wav, or list them in a CSV of file,azimuth_deg"
+    if not labels:
+        raise EarpointError(f"{path}: no name in it carries an angle; {cure}")
+    for file in rest:
+        if file not in named:
+            message = f"{file}: left out, as its name carries no angle; {cure}"
+            warnings.warn(message, EarpointWarning, stacklevel=2)
+    return labels
+
+
+def _read_csv(path: Path, sign: int) -> list[Label]:
+    table = read_table(path, ("file", "azimuth_deg"), ("start_s", "end_s"))
+    azimuths_deg = table.numbers("azimuth_deg")
+    starts_s, ends_s = table.numbers("start_s", 0.0), table.numbers("end_s", math.inf)
+    rows: dict[Label, int] = {}
+    for row, (azimuth_deg, start_s, end_s) in enumerate(
+        zip(azimuths_deg.tolist(), starts_s.tolist(), ends_s.tolist(), strict=True)
+    ):
+        if abs(azimuth_deg) > 360:
+            raise table.refusal(row, f"{azimuth_deg:g} is no azimuth", "give -360 to 360 degrees")
+        if not 0 <= start_s < end_s:
+            cause = f"runs from {start_s:g} s to {end_s:g} s"
+            raise table.refusal(row, cause, "give a start of 0 or more, and a later end")
+        file = _find_file(table, row, path.parent)
+        rows.setdefault(Label(file, left_positive_deg(azimuth_deg, sign), start_s, end_s), row)
+    _check_overlaps(table, rows)
+    return list(rows)
+
+
+def _check_overlaps(table: Table, rows: dict[Label, int]) -> None:
+    in_time = sorted(rows, key=lambda label: (label.path, label.start_s))
+    for earlier, later in zip(in_time, in_time[1:], strict=False):
+        if earlier.path == later.path and later.start_s < earlier.end_s:
+            raise table.refusal(
+                rows[later],
+                f"labels the same part of {later.path.name} as line {table.lines[rows[earlier]]}",
+                "remove one, or part them with start_s and end_s",
+            )
+
+
+def _find_file(table: Table, row: int, folder: Path) -> Path:
+    """Find a row's file as the system on which the row was typed would."""
+    typed = table.cells["file"][row]
+    if not typed or "\0" in typed or len(typed) > 4096:
+        raise table.refusal(row, "names no file", "fill it in or delete the row")
+    windows = PureWindowsPath(typed)
+    if max(map(len, windows.parts), default=0) < 256 and (folder / typed).is_file():
+        return folder / typed
+    # A full path from another computer still ends in the path below the CSV's folder.
+    firsts = range(1, len(windows.parts)) if windows.anchor else [0]
+    for first in firsts:
+        found = [path for path in _spellings(folder, windows.parts[first:]) if path.is_file()]
+        if len(found) > 1:
+            cause = f"{typed!r} could be {found[0]} or {found[1]}"
+            raise table.refusal(row, cause, "write the name exactly")
+        if found:
+            return found[0]
+    raise table.refusal(row, f"there is no file {typed!r}", "give its path from the CSV's folder")
+
+
+def _spellings(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:
+    """Yield paths that differ only in letter case, accents' encoding or a hidden suffix."""
+    if not parts:
+        yield folder
+    elif parts[0] == "..":
+        yield from _spellings(folder / "..", parts[1:])
+    elif folder.is_dir():
+        wanted = _folded(parts[0])
+        for entry in sorted(folder.iterdir()):
+            name = entry.stem if entry.suffix.lower() in AUDIO_SUFFIXES else entry.name
+            if wanted in (_folded(entry.name), _folded(name)):
+                yield from _spellings(entry, parts[1:])
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

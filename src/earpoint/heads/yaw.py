@@ -1,0 +1,48 @@
+"""Angles over time, from a CSV file: a head's yaw, or a source's path."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from earpoint.arrays import Floats
+from earpoint.files import PathLike
+from earpoint.tables import read_table
+
+_LATEST_START_S = 86_400.0
+_LARGEST_STEP_DEG = 20.0
+_FASTEST_DEG_S = 2000.0
+
+
+def read_yaw(path: PathLike) -> Callable[[Floats], Floats]:
+    """Read the columns `time_s,yaw_deg` as a function from seconds to degrees, positive left."""
+    return read_angles_over_time(path, "yaw_deg")
+
+
+def read_angles_over_time(path: PathLike, column: str) -> Callable[[Floats], Floats]:
+    """Read `time_s` and a column of degrees as a function from an array of seconds to degrees.
+
+    From row to row the angle turns steadily, the shorter way round. Before the first row and
+    after the last it holds still.
+    """
+    table = read_table(path, ("time_s", column))
+    times_s, angles_deg = table.numbers("time_s"), table.numbers(column)
+    rows = np.argsort(times_s, kind="stable")
+    times_s, angles_deg = times_s[rows], np.unwrap(angles_deg[rows], period=360)
+    if times_s[0] > _LATEST_START_S:
+        raise table.refusal(
+            rows[0], f"starts at {times_s[0]:.0f} s", "count time_s from the start of the audio"
+        )
+
+    # Rows out of order are harmless, unless they come from a clock that was started twice.
+    steps_deg = np.abs(np.diff(angles_deg))
+    clashes = (steps_deg > _LARGEST_STEP_DEG) & (steps_deg > _FASTEST_DEG_S * np.diff(times_s))
+    clashes &= (np.diff(times_s) == 0) | (np.abs(np.diff(rows)) > 1)
+    if clashes.any():
+        step = int(clashes.argmax())
+        raise table.refusal(
+            rows[step + 1],
+            f"gives another angle for {times_s[step]:g} s than line {table.lines[rows[step]]}",
+            "keep one run of times",
+        )
+    return partial(np.interp, xp=times_s, fp=angles_deg)
