@@ -1,0 +1,1 @@
+"""Ben-Reuven & Singer: classifiers of the whole generalized cross-correlation waveform."""

@@ -1,0 +1,62 @@
+"""The paper's multiclass Fisher discriminant: a normal distribution for each class."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from earpoint.arrays import Floats, Integers
+
+# No variance falls below this share of the mean variance of all the data.
+_VARIANCE_FLOOR = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class FisherDiscriminant:
+    """A mean and a full covariance for each class, with equal priors.
+
+    Attributes
+    ----------
+    means : (classes, lags)
+    whiteners : (classes, lags, lags)
+        For each class, a matrix W such that W @ W.T is the inverse of its covariance.
+    """
+
+    means: Floats
+    whiteners: Floats
+
+    @classmethod
+    def fit(cls, waveforms: Floats, labels: Integers, classes: int) -> Self:
+        """Estimate the distributions of (waveforms, lags), labelled from 0 to `classes` - 1.
+
+        Every class needs an example. A singular covariance, from too few examples or from ones
+        without noise, has its empty directions given a small variance.
+        """
+        floor = _VARIANCE_FLOOR * (float(waveforms.var(axis=0, dtype=float).mean()) or 1.0)
+        means, whiteners = [], []
+        for label in range(classes):
+            members = waveforms[labels == label].astype(float)
+            means.append(members.mean(axis=0))
+            centred = members - means[-1]
+            variances, axes = np.linalg.eigh(centred.T @ centred / max(len(members) - 1, 1))
+            whiteners.append(axes / np.sqrt(np.maximum(variances, floor)))
+        return cls(np.array(means), np.array(whiteners))
+
+    def scores(self, waveforms: Floats) -> Floats:
+        """Return log-likelihoods, (waveforms, classes)."""
+        projection, log_scales = self._projection
+        extended = np.ones((len(waveforms), len(projection)), np.float32)
+        extended[:, :-1] = waveforms
+        white = (extended @ projection).reshape(len(waveforms), *self.means.shape)
+        scores: Floats = log_scales - np.einsum("nkd,nkd->nk", white, white)
+        return scores
+
+    @cached_property
+    def _projection(self) -> tuple[Floats, Floats]:
+        """One matrix that centres and whitens for every class at once, and each class's scale."""
+        lags = self.means.shape[1]
+        shifts = -self.means[:, None] @ self.whiteners
+        projection = np.hstack(list(np.concatenate([self.whiteners, shifts], axis=1))) / np.sqrt(2)
+        log_scales = np.linalg.slogdet(self.whiteners)[1] - lags / 2 * np.log(2 * np.pi)
+        return projection.astype(np.float32), log_scales.astype(np.float32)

@@ -1,0 +1,146 @@
+"""Generalized cross-correlation waveforms: equations 3 to 6 and section 4 of the paper."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from earpoint.arrays import Complexes, Floats
+from earpoint.heads.interaural import interaural_delays_s
+from earpoint.heads.responses import Responses
+from earpoint.methods.segments import TINY, MovingSum, cut_segments, floored, hann, segment_spectra
+
+Weighting: TypeAlias = Literal["plain", "equalized", "phat", "scot"]
+
+SAMPLE_RATE_HZ = 16_000
+SEGMENTS_PER_BLOCK = 128
+"""This many segments' spectra stay within a processor's second-level cache."""
+
+
+def max_lag_for(head: Responses) -> int:
+    """Return the paper's l at 16 kHz: just past the longest interaural delay of a head."""
+    return math.ceil(np.abs(interaural_delays_s(head)).max() * SAMPLE_RATE_HZ) + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Correlator:
+    """Turns two-ear audio into waveforms of 2 * `max_lag` + 1 lags. The defaults are the paper's.
+
+    A source on the left peaks at a negative lag, as equation 3 has it.
+
+    Attributes
+    ----------
+    max_lag
+        The paper's l, in samples.
+    weighting
+        "plain", "equalized" (by `mean_power`), "phat" or "scot".
+    smoothing
+        How many consecutive segments' spectra are averaged before they are weighted.
+        With "phat", more than one gives the paper's smoothed PHAT.
+    mean_power : (fft_size // 2 + 1,)
+        The paper's e_j, which "equalized" needs. See `measure_power`.
+    level_free
+        Scale plain and equalized waveforms to correlation coefficients, so that gain does not
+        matter. The other weightings are free of level as they are.
+    """
+
+    max_lag: int
+    weighting: Weighting = "phat"
+    smoothing: int = 1
+    segment_samples: int = 256
+    step_samples: int = 96
+    fft_size: int = 512
+    mean_power: Floats | None = None
+    level_free: bool = False
+
+    def waveforms(self, audio: Floats, every: int = 1) -> Floats:
+        """Return float32 (waveforms, lags) for whole (samples, 2) audio.
+
+        There is a waveform at each `every`-th segment that ends a full run of `smoothing`.
+        """
+        blocks = list(self.blocks(audio, every))
+        return np.concatenate([np.empty((0, 2 * self.max_lag + 1), np.float32), *blocks])
+
+    def blocks(self, audio: Floats, every: int = 1) -> Iterator[Floats]:
+        """Yield the rows of `waveforms`, a few at a time."""
+        segments = self._segments(audio)
+        if segments.shape[1] < self.smoothing:
+            return
+        history = MovingSum(self.smoothing)
+        first = (self.smoothing - every) % every
+        incomplete = (self.smoothing - 1 - first) // every
+        if first:
+            self.correlate(segments[:, :first], history)
+        size = max(SEGMENTS_PER_BLOCK // every, 1) * every
+        for start in range(first, segments.shape[1] - every + 1, size):
+            block = self.correlate(segments[:, start : start + size], history, every)
+            yield block[max(incomplete, 0) :]
+            incomplete -= len(block)
+
+    def correlate(
+        self, segments: Floats, history: MovingSum, every: int = 1, band_share: float = 1.0
+    ) -> Floats:
+        """Turn a stream's next (2, segments, samples) into (segments // `every`, lags).
+
+        `history` carries the last `smoothing` spectra between calls. Only the lowest
+        `band_share` of the spectrum counts.
+        """
+        bins = int(min(band_share, 1) * (self.fft_size // 2)) + 1
+        left, right = segment_spectra(segments, self._window, self.fft_size)[..., :bins]
+        cross = left * right.conj()
+        if self.weighting == "phat":
+            cross = self._smooth(cross, history, every)
+            cross *= 1 / floored(np.abs(cross))
+        else:
+            spectra = np.stack([cross, np.abs(left) ** 2, np.abs(right) ** 2], axis=1)
+            spectra = self._smooth(spectra, history, every)
+            cross = self._weigh(spectra[:, 0].copy(), spectra[:, 1:].real)
+        waveforms: Floats = cross.view(np.float32) @ self._inverse_transform[: 2 * bins]
+        return waveforms
+
+    def measure_power(self, audio: Floats) -> Floats:
+        """Return the power in each bin, averaged over segments and both ears: the paper's e_j."""
+        spectra = segment_spectra(self._segments(audio), self._window, self.fft_size)
+        power: Floats = np.mean(np.abs(spectra) ** 2, axis=(0, 1))
+        return power
+
+    def _segments(self, audio: Floats) -> Floats:
+        ears = np.ascontiguousarray(audio.T, np.float32)
+        return cut_segments(ears, self.segment_samples, self.step_samples)
+
+    def _smooth(self, spectra: Complexes, history: MovingSum, every: int) -> Complexes:
+        if self.smoothing == 1:
+            return np.ascontiguousarray(spectra[every - 1 :: every])
+        return np.ascontiguousarray(history.push(spectra, every) / self.smoothing)
+
+    def _weigh(self, cross: Complexes, powers: Floats) -> Complexes:
+        if self.weighting == "scot":
+            cross *= 1 / floored(np.sqrt(powers).prod(axis=1))
+            return cross
+        if self.weighting == "equalized":
+            if self.mean_power is None:
+                raise ValueError("an equalized correlation needs mean_power")
+            weights = 1 / floored(self.mean_power[: cross.shape[1]])
+            cross *= weights
+            powers = powers * weights
+        if self.level_free:
+            cross /= np.sqrt(powers.mean(axis=2)).prod(axis=1, keepdims=True) + TINY
+        return cross
+
+    @cached_property
+    def _window(self) -> Floats:
+        return hann(self.segment_samples)
+
+    @cached_property
+    def _inverse_transform(self) -> Floats:
+        """The inverse FFT at the wanted lags only, for interleaved real and imaginary parts."""
+        bins = np.arange(self.fft_size // 2 + 1)
+        lags = np.arange(-self.max_lag, self.max_lag + 1)
+        phases = 2 * np.pi * np.outer(bins, lags) / self.fft_size
+        has_twin = (bins > 0) & (2 * bins < self.fft_size)
+        scale = (1 + has_twin)[:, None, None] / self.fft_size
+        parts = np.stack([np.cos(phases), -np.sin(phases)], axis=1) * scale
+        return parts.reshape(-1, len(lags)).astype(np.float32)
