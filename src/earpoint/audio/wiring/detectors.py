@@ -25,8 +25,8 @@ class DeadChannel:
     _BEYOND_LOW_SHADOW = _power_ratio(28)
     _BEYOND_A_ROOM_NODE = _power_ratio(45)
     _WITHIN_SHADOW = _power_ratio(22)
-    _LEAST_LOW_SHARE = 0.02
-    _COHERENT_BINS = 9.0
+    _LEAST_LOW_SHARE = 0.001
+    _COHERENT_BINS = 4.0
 
     def __init__(self) -> None:
         self.finding: Finding | None = None
@@ -65,7 +65,7 @@ class DuplicatedMono:
     _AT_ANOTHER_GAIN = _power_ratio(48)
     _ON_AVERAGE = _power_ratio(68)
     _EQUAL_GAIN = 0.94
-    _BROADER_THAN_A_TONE = 10
+    _BROADER_THAN_A_TONE = 12
 
     def __init__(self) -> None:
         self.finding: Finding | None = None
@@ -94,17 +94,22 @@ class InvertedPolarity:
     A cumulative sum of the evidence against the present verdict overturns it.
     """
 
-    _CHANCE_BINS = 1.0
-    _CONVINCING_BINS = 8.0
+    _CHANCE_BINS = 0.15
+    _CONVINCING_BINS = 6.0
+    _MOST_CREDIT_BINS = 10.0
 
     def __init__(self) -> None:
         self.finding: Finding | None = None
         self.doubt_bins = 0.0
+        self._credit_bins = 0.0
 
     def update(self, snapshot: Snapshot) -> None:
-        for upright, inverted in zip(snapshot.upright_bins, snapshot.inverted_bins, strict=True):
-            against = upright - inverted if self.finding else inverted - upright
+        for upright in snapshot.upright_bins:
+            against = upright if self.finding else -upright
             self.doubt_bins = max(self.doubt_bins + against - self._CHANCE_BINS, 0.0)
-            if self.doubt_bins > self._CONVINCING_BINS:
+            if against < -self._CONVINCING_BINS / 2:
+                # A verdict that has proved itself takes more to overturn.
+                self._credit_bins = min(self._credit_bins - against, self._MOST_CREDIT_BINS)
+            elif self.doubt_bins > self._CONVINCING_BINS + self._credit_bins:
                 self.finding = None if self.finding else INVERTED
-                self.doubt_bins = 0.0
+                self.doubt_bins = self._credit_bins = 0.0

@@ -5,6 +5,7 @@ its ears. Only some hops get a full snapshot: the first of each kind, any much l
 then ever fewer while the verdict stands. A new fault changes the kind, and so is seen at once.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from earpoint.audio.wiring.detectors import DeadChannel, DuplicatedMono, Inverte
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.snapshot import Camera
 
-_LONGEST_WAIT_S = 2.0
+_LONGEST_WAIT_S = 3.0
 _SHORTEST_FAULT_S = 0.08
 """A shorter one is the click of an edit, or of the stream's own ends: not worth a message."""
 _STEADY_MEAN_S = 1.0
@@ -45,6 +46,8 @@ class WiringMonitor:
         self._camera = Camera(sample_rate_hz, hop_samples)
         self._shortest_wait_hops = max(1, round(self._camera.step_samples / hop_samples))
         self._longest_wait_hops = max(1, round(_LONGEST_WAIT_S / self._hop_s))
+        # An onset takes this many more snapshots to pass through the frames that are judged.
+        self._onset_looks = min(3, math.ceil(3 * self._camera.step_samples / hop_samples))
         self._dead = DeadChannel()
         self._duplicated = DuplicatedMono()
         self._polarity = InvertedPolarity()
@@ -52,7 +55,7 @@ class WiringMonitor:
         self._history: Floats = np.zeros((0, 2), np.float32)
         self._hops = 0
         self._power_sum = 0.0
-        self._urgent_hop = -1
+        self._urgent = range(0)
         self._fault: Finding | None = None
         self._fault_since_hop = 0
         self._findings: list[Finding] = []
@@ -85,7 +88,7 @@ class WiringMonitor:
             else:
                 kind = _OPPOSED if product < 0 else _PLAIN
             due = self._appointments[kind]
-            if hop >= due.hop or power > due.sooner_above_power or hop == self._urgent_hop:
+            if hop >= due.hop or power > due.sooner_above_power or hop in self._urgent:
                 self._book_next(due, hop, power)
                 self._hops = hop
                 index = hop - first_hop
@@ -119,10 +122,9 @@ class WiringMonitor:
             wait_hops = max(2 * due.wait_hops, self._shortest_wait_hops)
             due.wait_hops = min(wait_hops, self._longest_wait_hops)
         due.hop = hop + due.wait_hops
-        due.sooner_above_power = max(_MUCH_LOUDER * power, due.sooner_above_power / 2)
+        due.sooner_above_power = max(_MUCH_LOUDER * power, 0.8 * due.sooner_above_power)
         if louder:
-            # An onset late in this hop has barely entered the tapered frame.
-            self._urgent_hop = hop + self._shortest_wait_hops
+            self._look_again(hop, self._onset_looks)
 
     def _judge(self, window: Floats) -> None:
         snapshot = self._camera.snapshot(window)
@@ -136,7 +138,12 @@ class WiringMonitor:
             self._fault, self._fault_since_hop = fault, self._hops
             self._appointments = [_Appointment() for _ in _KINDS]
         if self._polarity.doubt_bins:
-            self._urgent_hop = self._hops + self._shortest_wait_hops
+            self._look_again(self._hops, 1)
+
+    def _look_again(self, hop: int, times: int) -> None:
+        wait_hops = self._shortest_wait_hops
+        stop = max(hop + times * wait_hops + 1, self._urgent.stop)
+        self._urgent = range(hop + wait_hops, stop, wait_hops)
 
     def _mean_power(self) -> float:
         if self._hops * self._hop_s < _STEADY_MEAN_S:

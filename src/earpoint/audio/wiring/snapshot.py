@@ -1,18 +1,17 @@
 """Measurements on a few hundredths of a second of both ears."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.arrays import Complexes, Floats
 
 _FRAME_S = 0.032
 _LOW_BAND_HZ = (60.0, 1100.0)
 """Here a head casts little shadow, and the phase between its ears is nearly a pure delay."""
 _LONGEST_DELAY_S = 0.0012
 """Between the ears of a 25 cm head, at low frequencies."""
-_WEAKEST_BIN = 10**-2.5
+_WEAKEST_BIN = 1e-3
 """Bins this far below the strongest may hold only its leakage, whose phase misleads."""
 _TINY = 1e-30
 
@@ -32,9 +31,9 @@ class Snapshot(NamedTuple):
         How many frequency bins are strong. A pure tone fills about four.
     same_peak
         Both ears are loudest at the same frequency.
-    upright_bins, inverted_bins
-        For each frame, how many bins with fresh sound fit one delay between the ears, as wired
-        and with one ear inverted.
+    upright_bins
+        For each frame, how many more bins of fresh sound fit one delay between the ears as they
+        are wired than with one ear inverted. It is near zero in noise and in pauses.
     """
 
     powers: list[float]
@@ -45,21 +44,26 @@ class Snapshot(NamedTuple):
     breadth: int
     same_peak: bool
     upright_bins: list[float]
-    inverted_bins: list[float]
 
 
 class Camera:
-    """Takes snapshots of windows that end with a hop and hold at least two frames."""
+    """Takes snapshots of windows that end with a hop and hold at least three frames."""
 
     def __init__(self, sample_rate_hz: float, hop_samples: int) -> None:
         step = 32 * round(_FRAME_S * sample_rate_hz / 64)
-        frames = 1 + max(1, round(hop_samples / step))
+        frames = 2 + max(1, round(hop_samples / step))
         self.step_samples = step
         self.window_samples = (frames + 1) * step
         self._edge_samples = round(2 * _LONGEST_DELAY_S * sample_rate_hz)
         self._frame_indices = step * np.arange(frames)[:, None] + np.arange(2 * step)
         self._averager = np.full(self.window_samples, 1 / self.window_samples)
-        self._taper, self._low_band, self._steering = _tables(sample_rate_hz, 2 * step)
+        self._taper = np.hanning(2 * step)
+        self._taper /= np.sqrt(step * (self._taper @ self._taper))  # so that bins sum to power
+        frequencies_hz = np.fft.rfftfreq(2 * step, 1 / sample_rate_hz)
+        self._low_band = slice(*np.searchsorted(frequencies_hz, _LOW_BAND_HZ).tolist())
+        low_hz = frequencies_hz[self._low_band]
+        self._trust = np.interp(low_hz, [250, 1100], [1.6, 0.6])
+        self._steering = (self._trust * _delay_templates(low_hz)).view(np.float64).T.copy()
 
     def snapshot(self, window: Floats) -> Snapshot:
         """Measure (samples, 2). A window cut short by the stream's start counts as silent there."""
@@ -81,12 +85,6 @@ class Camera:
         floor = _WEAKEST_BIN * float(both_ears.max()) + _TINY
         left_peak, right_peak = ear_spectra.argmax(axis=1).tolist()
 
-        # Only rising bins count: they hold direct sound, and a held note cannot vote again.
-        low = both_ears[:, self._low_band]
-        freshness = np.maximum(low[1:] - 2 * low[:-1], 0.0) / (low[1:] + floor)
-        cross = spectra[0, 1:, self._low_band] * spectra[1, 1:, self._low_band].conj()
-        cross *= freshness / (np.abs(cross) + _TINY)
-        fits = (cross.view(np.float64) @ self._steering).tolist()
         return Snapshot(
             powers=[left, right],
             inner_powers=(np.vecdot(inner, inner) / samples).tolist(),
@@ -95,18 +93,30 @@ class Camera:
             residual_power=max(min(left, right) - gain * product, 0.0),
             breadth=int(np.count_nonzero(both_ears[-1] > floor)),
             same_peak=abs(left_peak - right_peak) <= 1,
-            upright_bins=[max(fit) for fit in fits],
-            inverted_bins=[-min(fit) for fit in fits],
+            upright_bins=self._upright_bins(spectra, both_ears, floor),
         )
 
+    def _upright_bins(self, spectra: Complexes, bin_powers: Floats, floor: float) -> list[float]:
+        # Only rising bins count: they hold direct sound, and a held note cannot vote again.
+        low = bin_powers[:, self._low_band]
+        freshness = np.maximum(low[1:-1] - 1.5 * low[:-2], 0.0) / (low[1:-1] + floor)
+        cross = spectra[0, 1:-1, self._low_band] * spectra[1, 1:-1, self._low_band].conj()
+        cross *= freshness / (np.abs(cross) + _TINY)
+        fits = cross.view(np.float64) @ self._steering
+        upright, inverted = fits.max(axis=1), -fits.min(axis=1)
+        coherence = np.maximum(upright, inverted) / (freshness @ self._trust + _TINY)
+        # An edit that cuts into a sound splatters like an inverted click. Unlike a click, it
+        # leaves its frame weaker than the one before or after.
+        powers = bin_powers.sum(axis=1)
+        fullness = powers[1:-1] / (np.maximum(powers[:-2], powers[2:]) + _TINY)
+        votes = (upright - inverted) * (coherence * np.minimum(fullness, 1.0)) ** 2
+        return list(votes.tolist())
 
-@cache
-def _tables(sample_rate_hz: float, frame_samples: int) -> tuple[Floats, slice, Floats]:
-    """Return a taper scaled so that bins sum to power, the low band, and its delay templates."""
-    taper = np.hanning(frame_samples)
-    taper *= np.sqrt(2 / (frame_samples * (taper @ taper)))
-    frequencies_hz = np.fft.rfftfreq(frame_samples, 1 / sample_rate_hz)
-    low_band = slice(*np.searchsorted(frequencies_hz, _LOW_BAND_HZ).tolist())
-    delays_s = np.linspace(-_LONGEST_DELAY_S, _LONGEST_DELAY_S, 17)
-    steering = np.exp(2j * np.pi * np.outer(delays_s, frequencies_hz[low_band]))
-    return taper, low_band, steering.view(np.float64).T.copy()
+
+def _delay_templates(frequencies_hz: Floats) -> Complexes:
+    """Return the interaural phases that a head can produce, as (templates, frequencies)."""
+    cycles = np.outer(np.linspace(-_LONGEST_DELAY_S, _LONGEST_DELAY_S, 25), frequencies_hz)
+    # Round a real head, the delay shrinks by up to a third towards the top of the band.
+    shrunk = cycles * (1 - 0.33 / (1 + (650 / frequencies_hz) ** 4))
+    templates: Complexes = np.exp(2j * np.pi * np.concatenate([cycles, shrunk]))
+    return templates
