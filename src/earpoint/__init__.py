@@ -22,6 +22,7 @@ _MODULES = {
     "Source": "tracking.estimates",
     "Stream": "locating.stream",
     "calibrate": "calibration.calibrate",
+    "calibrate_with_report": "calibration.calibrate",
     "evaluate": "evaluation.evaluate",
     "load": "models.model",
     "locate": "locating.locate",
@@ -30,6 +31,8 @@ _MODULES = {
     "read_mono": "audio.files",
     "read_sofa": "heads.sofa",
     "render": "heads.render",
+    "render_file": "heads.render_file",
+    "sphere_responses": "heads.sphere",
 }
 
 __all__ = ["EarpointError", "EarpointWarning", *_MODULES]
@@ -39,10 +42,13 @@ if TYPE_CHECKING:
     from earpoint.audio.files import read_mono as read_mono
     from earpoint.audio.sound import Sound as Sound
     from earpoint.calibration.calibrate import calibrate as calibrate
+    from earpoint.calibration.calibrate import calibrate_with_report as calibrate_with_report
     from earpoint.evaluation.evaluate import evaluate as evaluate
     from earpoint.heads.render import render as render
+    from earpoint.heads.render_file import render_file as render_file
     from earpoint.heads.responses import Responses as Responses
     from earpoint.heads.sofa import read_sofa as read_sofa
+    from earpoint.heads.sphere import sphere_responses as sphere_responses
     from earpoint.locating.batch import locate_many as locate_many
     from earpoint.locating.locate import locate as locate
     from earpoint.locating.result import Result as Result

@@ -88,6 +88,12 @@ class AudioFile:
         if not frames_read:
             raise EarpointError(f"{self.name}: is empty after its header; record or copy it again")
 
+    def mono_blocks(self) -> Iterator[Floats]:
+        """Yield float32 (samples,). Several channels are mixed, with a warning."""
+        if self.n_channels > 1:
+            caution(f"{self.name}: its {self.n_channels} channels were mixed down to one")
+        return (block.mean(axis=1) for block in self.read_channels(list(range(self.n_channels))))
+
 
 class _EarsOfFile(AudioFile):
     def __init__(self, path: PathLike, channels: tuple[int, int] | None) -> None:
@@ -124,10 +130,7 @@ def read_ears(path: PathLike, channels: tuple[int, int] | None = None) -> Sound:
 def read_mono(path: PathLike) -> Sound:
     """Read a dry sound whole, as (samples,). Several channels are mixed, with a warning."""
     with AudioFile(path) as file:
-        if file.n_channels > 1:
-            caution(f"{path}: its {file.n_channels} channels were mixed down to one")
-        mixed = (block.mean(axis=1) for block in file.read_channels(list(range(file.n_channels))))
-        return Sound(_gather(mixed, file.name, file.frames or 0), file.sample_rate_hz)
+        return Sound(_gather(file.mono_blocks(), file.name, file.frames or 0), file.sample_rate_hz)
 
 
 def audio_files_in(folder: PathLike) -> list[Path]:

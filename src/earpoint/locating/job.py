@@ -53,7 +53,7 @@ class Pass:
 
     def __init__(self, job: Job, audio: AudioInput, pool: EvidencePool | None = None) -> None:
         self.stream = job.model.stream(
-            audio.sample_rate_hz, on_evidence=pool and pool.add, **job.options
+            audio.sample_rate_hz, on_evidence=pool.add if pool else None, **job.options
         )
         self.frames_read = 0
         self._yaw = job.yaw
