@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import NamedTuple
 
+from earpoint.audio.chunks import read_header
 from earpoint.audio.pcm import RawPcm
 from earpoint.errors import EarpointError
 
@@ -22,9 +23,7 @@ _ENCODINGS = {
     (3, 8): "f64le",
 }
 _EXTENSIBLE = 0xFFFE
-_PLACEHOLDER_BYTES = 0x7FF00000
-"""sox, arecord and ffmpeg all write a length above this when they cannot know the real one."""
-_LARGEST_CHUNK_BYTES = 1 << 26
+_FORMAT = struct.Struct("<HHI4xH")
 
 
 class WavHeader(NamedTuple):
@@ -37,56 +36,27 @@ class WavHeader(NamedTuple):
 
 def read_wav_header(signature: bytes, read: Callable[[int], bytes], name: str) -> WavHeader:
     """Read from just after the four-byte signature up to the first sample."""
-    try:
-        return _read_chunks(signature == b"riff", read, name)
-    except struct.error:
+    header = read_header(signature, read)
+    if header is None or len(header.format_chunk) < _FORMAT.size:
         raise EarpointError(
             f"{name}: the WAV header is damaged or cut short; check the program that writes it"
-        ) from None
-
-
-def _read_chunks(is_w64: bool, read: Callable[[int], bytes], name: str) -> WavHeader:
-    # W64 pads each name to 16 bytes, and counts a chunk's own header in its length.
-    opening = struct.Struct("<12xQ4s12x" if is_w64 else "<I4s")
-    chunk = struct.Struct("<4s12xQ" if is_w64 else "<4sI")
-    alignment, counted_bytes = (8, chunk.size) if is_w64 else (2, 0)
-    riff_bytes, form = opening.unpack(read(opening.size))
-    if form.upper() != b"WAVE":
-        raise struct.error
-    position = 4 + opening.size
-    layout = long_data_bytes = None
-    while True:
-        kind, size = chunk.unpack(read(chunk.size))
-        size -= counted_bytes
-        position += chunk.size
-        if kind == b"data" and layout:
-            break
-        if kind == b"data" or not 0 <= size <= _LARGEST_CHUNK_BYTES:
-            raise struct.error
-        body = read(size + -size % alignment)
-        position += len(body)
-        if kind == b"fmt ":
-            layout = _layout(body, name)
-        elif kind == b"ds64":
-            riff_bytes, long_data_bytes = struct.unpack_from("<QQ", body)
-    if long_data_bytes:
-        size = long_data_bytes
-    elif not 0 < size < _PLACEHOLDER_BYTES:
+        )
+    layout = _layout(header.format_chunk, name)
+    if header.is_placeholder or not header.audio_bytes:
         return WavHeader(layout, None, more_follows=False)
-    total_bytes = riff_bytes if is_w64 else riff_bytes + 8
-    return WavHeader(layout, size, more_follows=total_bytes >= position + size + chunk.size)
+    trailing_bytes = header.file_bytes - header.offset - header.audio_bytes
+    more_follows = trailing_bytes >= header.container.chunk_header.size
+    return WavHeader(layout, header.audio_bytes, more_follows)
 
 
-def _layout(fmt: bytes, name: str) -> RawPcm:
-    tag, channels, rate_hz, _, frame_bytes = struct.unpack_from("<HHIIH", fmt)
+def _layout(format_chunk: bytes, name: str) -> RawPcm:
+    tag, channels, rate_hz, frame_bytes = _FORMAT.unpack_from(format_chunk)
     if tag == _EXTENSIBLE:
-        (tag,) = struct.unpack_from("<H", fmt, 24)
-    if not channels or frame_bytes % channels:
-        raise struct.error
-    encoding = _ENCODINGS.get((tag, frame_bytes // channels))
+        tag = int.from_bytes(format_chunk[24:26], "little")
+    encoding = _ENCODINGS.get((tag, frame_bytes // channels)) if channels else None
     if encoding is None:
         raise EarpointError(
-            f"{name}: a compressed WAV cannot be read from a pipe; "
+            f"{name}: this WAV is compressed or damaged, and cannot be read from a pipe; "
             "give the file's name, or send plain PCM (ffmpeg -i FILE -f wav -)"
         )
     return RawPcm(rate_hz, channels, encoding)

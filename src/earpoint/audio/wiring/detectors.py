@@ -94,7 +94,8 @@ class InvertedPolarity:
     A cumulative sum of the evidence against the present verdict overturns it.
     """
 
-    _CHANCE_BINS = 0.15
+    _CHANCE_BINS = 0.05
+    _CHANCE_PER_STRAY_BIN = 0.2
     _CONVINCING_BINS = 6.0
     _MOST_CREDIT_BINS = 10.0
 
@@ -104,9 +105,10 @@ class InvertedPolarity:
         self._credit_bins = 0.0
 
     def update(self, snapshot: Snapshot) -> None:
-        for upright in snapshot.upright_bins:
+        for upright, stray in zip(snapshot.upright_bins, snapshot.stray_bins, strict=True):
+            chance = self._CHANCE_BINS + self._CHANCE_PER_STRAY_BIN * stray
             against = upright if self.finding else -upright
-            self.doubt_bins = max(self.doubt_bins + against - self._CHANCE_BINS, 0.0)
+            self.doubt_bins = max(self.doubt_bins + against - chance, 0.0)
             if against < -self._CONVINCING_BINS / 2:
                 # A verdict that has proved itself takes more to overturn.
                 self._credit_bins = min(self._credit_bins - against, self._MOST_CREDIT_BINS)

@@ -11,7 +11,7 @@ _LOW_BAND_HZ = (60.0, 1100.0)
 """Here a head casts little shadow, and the phase between its ears is nearly a pure delay."""
 _LONGEST_DELAY_S = 0.0012
 """Between the ears of a 25 cm head, at low frequencies."""
-_WEAKEST_BIN = 1e-3
+_WEAKEST_BIN = 2e-3
 """Bins this far below the strongest may hold only its leakage, whose phase misleads."""
 _TINY = 1e-30
 
@@ -34,6 +34,8 @@ class Snapshot(NamedTuple):
     upright_bins
         For each frame, how many more bins of fresh sound fit one delay between the ears as they
         are wired than with one ear inverted. It is near zero in noise and in pauses.
+    stray_bins
+        For each frame, how many fresh bins fit neither way.
     """
 
     powers: list[float]
@@ -44,6 +46,7 @@ class Snapshot(NamedTuple):
     breadth: int
     same_peak: bool
     upright_bins: list[float]
+    stray_bins: list[float]
 
 
 class Camera:
@@ -85,6 +88,7 @@ class Camera:
         floor = _WEAKEST_BIN * float(both_ears.max()) + _TINY
         left_peak, right_peak = ear_spectra.argmax(axis=1).tolist()
 
+        upright_bins, stray_bins = self._fit_delay(spectra, both_ears, floor)
         return Snapshot(
             powers=[left, right],
             inner_powers=(np.vecdot(inner, inner) / samples).tolist(),
@@ -93,10 +97,13 @@ class Camera:
             residual_power=max(min(left, right) - gain * product, 0.0),
             breadth=int(np.count_nonzero(both_ears[-1] > floor)),
             same_peak=abs(left_peak - right_peak) <= 1,
-            upright_bins=self._upright_bins(spectra, both_ears, floor),
+            upright_bins=upright_bins.tolist(),
+            stray_bins=stray_bins.tolist(),
         )
 
-    def _upright_bins(self, spectra: Complexes, bin_powers: Floats, floor: float) -> list[float]:
+    def _fit_delay(
+        self, spectra: Complexes, bin_powers: Floats, floor: float
+    ) -> tuple[Floats, Floats]:
         # Only rising bins count: they hold direct sound, and a held note cannot vote again.
         low = bin_powers[:, self._low_band]
         freshness = np.maximum(low[1:-1] - 1.5 * low[:-2], 0.0) / (low[1:-1] + floor)
@@ -104,13 +111,13 @@ class Camera:
         cross *= freshness / (np.abs(cross) + _TINY)
         fits = cross.view(np.float64) @ self._steering
         upright, inverted = fits.max(axis=1), -fits.min(axis=1)
-        coherence = np.maximum(upright, inverted) / (freshness @ self._trust + _TINY)
+        fresh, fitting = freshness @ self._trust + _TINY, np.maximum(upright, inverted)
         # An edit that cuts into a sound splatters like an inverted click. Unlike a click, it
         # leaves its frame weaker than the one before or after.
         powers = bin_powers.sum(axis=1)
         fullness = powers[1:-1] / (np.maximum(powers[:-2], powers[2:]) + _TINY)
-        votes = (upright - inverted) * (coherence * np.minimum(fullness, 1.0)) ** 2
-        return list(votes.tolist())
+        weights = (fitting / fresh * np.minimum(fullness, 1.0)) ** 2
+        return (upright - inverted) * weights, fresh - fitting
 
 
 def _delay_templates(frequencies_hz: Floats) -> Complexes:
