@@ -19,8 +19,11 @@ _SNR_RANGE_DB = (-5.0, 50.0)
 _HISS_RANGE_DB = (10.0, 70.0)
 _NARROW_SHARE = 0.35
 _LOW_EDGE_RANGE_HZ = (30.0, 500.0)
-_HIGH_EDGE_RANGE_HZ = (1200.0, 7000.0)
+_HIGH_EDGE_RANGE_HZ = (700.0, 7000.0)
 _LATE_HISS_RANGE_DB = (30.0, 90.0)
+_SOURCE_TILT_RANGE = (-0.3, 0.9)
+_NOISE_TILT_RANGE = (0.0, 1.2)
+_FLAT_BELOW_HZ = 150.0
 _NOISE_PIECES = 4
 
 
@@ -45,6 +48,7 @@ class Conditions:
     def apply(self, pieces: Floats) -> Floats:
         """Put (pieces, samples, 2) all in one newly drawn condition, and return the same shape."""
         spectra = scipy.fft.rfft(np.ascontiguousarray(pieces.mT))
+        spectra *= self._slope(self._rng.uniform(*_SOURCE_TILT_RANGE))
         if self._rng.random() < _ROOM_SHARE:
             louder = np.abs(pieces).sum(axis=1).argmax(axis=1)
             sources = spectra[np.arange(len(pieces)), louder]
@@ -79,12 +83,16 @@ class Conditions:
         return np.ascontiguousarray(audio, np.float32)
 
     def _noise(self, store: Floats, tilt: float | None = None) -> Complexes:
-        """Return (2, bins) of unit level, falling as frequency to the power of `tilt`."""
+        """Return (2, bins) of unit level, with a tilt that is drawn unless it is given."""
         spectra = scipy.fft.rfft(self.piece(store, int(self._rng.integers(len(store)))).T)
-        tilt = self._rng.uniform(0, 1.2) if tilt is None else tilt
-        spectra *= np.maximum(self._frequencies_hz, 150) ** -tilt
+        spectra *= self._slope(self._rng.uniform(*_NOISE_TILT_RANGE) if tilt is None else tilt)
         noise: Complexes = spectra / _rms(spectra)
         return noise
+
+    def _slope(self, tilt: float) -> Floats:
+        """Return gains that fall as frequency to the power of `tilt`."""
+        gains: Floats = (np.maximum(self._frequencies_hz, _FLAT_BELOW_HZ) / 1000) ** -tilt
+        return gains
 
     def _gain(self, range_db: tuple[float, float]) -> float:
         """Draw the gain that puts a sound a number of decibels lower."""

@@ -155,8 +155,9 @@ def _grid(azimuths_deg: Floats, step_deg: float, full_circle: bool) -> Grid:
     ends_deg = np.append(classes_deg[1:], classes_deg[0] + 360) if full_circle else classes_deg[1:]
     widest_deg = max(step_deg, _WIDEST_GAP_DEG) * 1.01
     filling_deg = [
-        np.linspace(start, end, int((end - start) // widest_deg) + 1, endpoint=False)[1:]
+        np.linspace(start, end, round((end - start) / step_deg), endpoint=False)[1:]
         for start, end in zip(classes_deg, ends_deg, strict=False)
+        if end - start > widest_deg
     ]
     every_deg = wrap_deg(np.concatenate([classes_deg, *filling_deg]))
     return Grid(np.unique(every_deg.round(6)), mirrored=not full_circle)

@@ -28,7 +28,7 @@ class PhaseMatch:
         spectra = np.fft.rfft(head.taps, size, axis=1)[:, self._band]
         phases = unit_phasor(spectra[..., 0] * spectra[..., 1].conj())
         # What all directions share is what diffuse noise has too, so it is no sign of a source.
-        phases = (phases - phases.mean(axis=0)) / ((high - low) * window_hops)
+        phases = (phases - phases.mean(axis=0)) / ((high - low) * window_hops**2)
         self._patterns = np.ascontiguousarray(phases, np.complex64).view(np.float32).T
         self._window = hann(size)
         self._hop_samples, self._window_hops = hop_samples, window_hops
@@ -44,4 +44,8 @@ class PhaseMatch:
         spectra = segment_spectra(self._segmenter.push(audio), self._window, len(self._window))
         cross = spectra[0, :, self._band] * spectra[1, :, self._band].conj()
         cross *= 1 / floored(np.abs(cross))
-        return self._history.push(cross.view(np.float32) @ self._patterns)
+        steady = np.ascontiguousarray(self._history.push(cross))
+        # A bin counts as far as its phase holds still, which quiets the bins of mere noise.
+        steady *= np.abs(steady)
+        matches: Floats = steady.view(np.float32) @ self._patterns
+        return matches

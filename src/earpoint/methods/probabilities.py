@@ -6,6 +6,7 @@ held-out audio in simulated rooms and noise. The chief witness is independent of
 how well the interaural phase fits the head, and whether it fits best where the scores peak.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,7 +27,12 @@ _PREFIX = "probabilities/"
 _SHARPNESSES = np.geomspace(2, 200, 16)
 _BACKGROUND_SHARE = 0.25
 _SCENE_WINDOWS = 1.75
-_LEAST_MATCH = 0.01
+# Real backgrounds are lumpier than simulated ones, so a source must beat those by a margin.
+_ABOVE_BACKGROUND = 2.0
+_PRESENCE_STEEPNESS = 8
+# In less time than this, chance makes noise fit some direction as well as a source does.
+_SHORTEST_MATCH_S = 0.2
+_LEAST_MATCH = 1e-3
 _LEAST_SHARE = 1e-3
 _DOUBT = 0.002
 _FAR_DEG = 30.0
@@ -57,9 +63,10 @@ class Probabilities:
         How many hops of audio each row of scores rests on.
     sharpness
         The inverse temperature that turns scaled scores into the shape of the peak.
-    presence_weights, trust_weights
-        Logistic weights, the bias first: for any source being present, and for it lying within
-        10 degrees of the best score.
+    threshold
+        The phase match at which a source is as likely as not.
+    trust_weights
+        Logistic weights, the bias first, for the source lying within 10 degrees of the best score.
     """
 
     framing: Framing
@@ -67,7 +74,7 @@ class Probabilities:
     window_hops: int
     head: Responses
     sharpness: float
-    presence_weights: Floats
+    threshold: float
     trust_weights: Floats
 
     @classmethod
@@ -82,14 +89,14 @@ class Probabilities:
     ) -> Self:
         """Fit on short scenes of held-out audio. `new_scorer` takes a bandwidth in hertz."""
         grid = examples.grid
-        blank = cls(framing, grid, window_hops, examples.head, 1, np.zeros(2), np.zeros(_CUES + 1))
+        blank = cls(framing, grid, window_hops, examples.head, 1, 1, np.zeros(_CUES + 1))
         heard = blank._listen(new_scorer, examples, rng, scenes)
         scores, matches, truths = map(np.concatenate, zip(*heard, strict=True))
-        scaled, present = _scaled(scores), truths >= 0
-        cues = blank._cues(scaled, matches)
-        presence_weights = _fit_logistic(cues[:, :1], present.astype(float))
+        present = truths >= 0
+        background = np.percentile(matches[~present].max(axis=1), 99)
+        threshold = _ABOVE_BACKGROUND * max(float(background), _LEAST_MATCH)
 
-        scaled, cues, truths = scaled[present], cues[present], truths[present]
+        scaled, matches, truths = _scaled(scores[present]), matches[present], truths[present]
         errors_deg = blank._arcs_deg[truths, scaled.argmax(axis=1)]
         # A source lies anywhere in its class, so a class at the very radius is half a hit.
         width_deg = np.median(np.diff(grid.azimuths_deg))
@@ -102,8 +109,10 @@ class Probabilities:
         return replace(
             blank,
             sharpness=float(max(_SHARPNESSES, key=log_likelihood)),
-            presence_weights=presence_weights,
-            trust_weights=_fit_logistic(cues, hits),
+            threshold=threshold,
+            trust_weights=_fit_logistic(
+                blank._cues(scaled, matches), hits, _presence(matches, threshold)
+            ),
         )
 
     def analyzer(self, scorer: Scorer, bandwidth_hz: float) -> Analyzer:
@@ -120,7 +129,7 @@ class Probabilities:
         trust = _logistic(cues, self.trust_weights)
         share = (trust - by_chance) / np.maximum(in_peak - by_chance, _LEAST_SHARE)
         share = np.clip(share, 0.1, 1)[:, None]
-        presence = _logistic(cues[:, :1], self.presence_weights)[:, None]
+        presence = _presence(matches, self.threshold)[:, None]
         density: Floats = presence * (share * peak + (1 - share) / peak.shape[1])
         return density
 
@@ -130,7 +139,7 @@ class Probabilities:
             _PREFIX + "azimuths_deg": self.head.azimuths_deg,
             _PREFIX + "taps": self.head.taps,
             _PREFIX + "sharpness": np.array([self.sharpness]),
-            _PREFIX + "presence_weights": self.presence_weights,
+            _PREFIX + "threshold": np.array([self.threshold]),
             _PREFIX + "trust_weights": self.trust_weights,
         }
 
@@ -148,7 +157,7 @@ class Probabilities:
             window_hops,
             Responses(azimuths_deg, taps, framing.sample_rate_hz),
             float(arrays[_PREFIX + "sharpness"].item()),
-            arrays[_PREFIX + "presence_weights"].reshape(2),
+            float(arrays[_PREFIX + "threshold"].item()),
             arrays[_PREFIX + "trust_weights"].reshape(_CUES + 1),
         )
 
@@ -160,11 +169,15 @@ class Probabilities:
     def _arcs_to_head_deg(self) -> Floats:
         return arcs_to_grid_deg(self.grid, self.head.azimuths_deg).T
 
+    @property
+    def _match_hops(self) -> int:
+        return max(self.window_hops, round(_SHORTEST_MATCH_S / self.framing.hop_s))
+
     def _phase_match(self, bandwidth_hz: float) -> PhaseMatch:
-        return PhaseMatch(self.head, self.framing.hop_samples, self.window_hops, bandwidth_hz)
+        return PhaseMatch(self.head, self.framing.hop_samples, self._match_hops, bandwidth_hz)
 
     def _cues(self, scaled: Floats, matches: Floats) -> Floats:
-        """Return (hops, cues) that tell a right answer from a wrong one. The first is presence."""
+        """Return (hops, cues) that tell a right answer from a wrong one."""
         winners = scaled.argmax(axis=1)
         away_deg = self._arcs_to_head_deg[winners]
         best = np.maximum(matches.max(axis=1), _LEAST_MATCH)
@@ -172,12 +185,13 @@ class Probabilities:
         disagreement_deg = np.sum(_peak(matches / best[:, None], 30) * away_deg, axis=1)
         near = matches.max(axis=1, where=away_deg <= CONFIDENCE_RADIUS_DEG / 2, initial=0)
         far = matches.max(axis=1, where=away_deg > CONFIDENCE_RADIUS_DEG, initial=0)
+        lead = (near - far) / best
         rivals = self._arcs_deg[winners] > CONFIDENCE_RADIUS_DEG
         margin = -scaled.max(axis=1, where=rivals, initial=-1)
         cues = [
             np.log(best),
             np.minimum(disagreement_deg / _FAR_DEG, 1),
-            np.maximum((near - far) / best, -1),
+            np.sign(lead) * np.sqrt(np.minimum(np.abs(lead), 1)),
             np.sqrt(margin),
             near / best,
         ]
@@ -191,7 +205,7 @@ class Probabilities:
         scenes: int,
     ) -> Iterator[_Frames]:
         """Run the classifier over scenes with and without a source."""
-        hops = max(round(_SCENE_WINDOWS * self.window_hops), 8)
+        hops = math.ceil(_SCENE_WINDOWS * self._match_hops)
         samples, bandwidth_hz = hops * self.framing.hop_samples, self.framing.sample_rate_hz / 2
         conditions, match = Conditions(self.head, samples, rng), self._phase_match(bandwidth_hz)
         order = np.resize(rng.permutation(len(examples.held_out)), scenes)
@@ -205,7 +219,7 @@ class Probabilities:
             match.reset()
             scores = new_scorer(bandwidth_hz).score(audio[:samples])
             # Earlier frames have heard too little to tell whether there is a source.
-            settled = slice(self.window_hops // 3, None)
+            settled = slice(self._match_hops // 3, None)
             truths = np.full(hops, truth)
             yield _Frames(scores[settled], match.push(audio[:samples])[settled], truths[settled])
 
@@ -233,17 +247,23 @@ def _peak(values: Floats, sharpness: float) -> Floats:
     return heights
 
 
+def _presence(matches: Floats, threshold: float) -> Floats:
+    best = np.maximum(matches.max(axis=1), _LEAST_MATCH / 10).astype(float)
+    chance: Floats = 1 / (1 + (threshold / best) ** _PRESENCE_STEEPNESS)
+    return chance
+
+
 def _logistic(cues: Floats, weights: Floats) -> Floats:
     chance: Floats = 1 / (1 + np.exp(-np.clip(weights[0] + cues @ weights[1:], -30, 30)))
     return chance
 
 
-def _fit_logistic(cues: Floats, outcomes: Floats) -> Floats:
+def _fit_logistic(cues: Floats, outcomes: Floats, weights: Floats) -> Floats:
     """Fit outcomes from 0 to 1. None counts as quite certain, which keeps the weights finite."""
     from sklearn.linear_model import LogisticRegression
 
     chances = np.clip(outcomes, _DOUBT, 1 - _DOUBT)
-    regression = LogisticRegression(solver="newton-cholesky").fit(
-        np.tile(cues, (2, 1)), np.repeat([1, 0], len(cues)), np.concatenate([chances, 1 - chances])
-    )
+    shares = np.ravel([chances, 1 - chances] * (weights + _LEAST_SHARE))
+    regression = LogisticRegression(solver="newton-cholesky")
+    regression.fit(np.tile(cues, (2, 1)), np.repeat([1, 0], len(cues)), shares)
     return np.concatenate([regression.intercept_, regression.coef_[0]])

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earpoint.arrays import Floats, Integers
-from earpoint.methods.conditions import roughen
 from earpoint.methods.contract import Analyzer, Framing, Grid, Method, State
 from earpoint.methods.examples import Examples, make_examples, more_examples
 from earpoint.methods.gcc.decisions import Classifier, SlidingScorer
@@ -18,6 +17,7 @@ from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.options import GccOptions, PeakOptions, PerceptronOptions
 from earpoint.methods.gcc.peak import PeakHistograms
 from earpoint.methods.gcc.perceptron import Kernel, KernelName, KernelPerceptron
+from earpoint.methods.gcc.training import labelled_waveforms, shuffled, training_audio
 from earpoint.methods.gcc.waveforms import (
     SAMPLE_RATE_HZ,
     SEGMENTS_PER_BLOCK,
@@ -29,9 +29,7 @@ from earpoint.methods.probabilities import Probabilities
 
 _HOP_S = 0.024
 _TRAINING_S, _HELD_OUT_S = 4.0, 2.0
-_CONDITIONS = 32
-_SEGMENTS_PER_CONDITION = 20
-_SCENES = 320
+_SCENES = 480
 
 Arrays = Mapping[str, NDArray[Any]]
 C = TypeVar("C", bound=Classifier)
@@ -71,10 +69,10 @@ class _Gcc(Method, Generic[C]):
         )
         options = replace(options, max_lag=options.max_lag or max_lag_for(examples.head))
         correlator = _correlator(options, None)
+        heard = training_audio(correlator, examples, material, rng)
         if correlator.weighting == "equalized":
-            powers = [correlator.measure_power(audio) for _, audio in examples.training]
-            correlator = replace(correlator, mean_power=np.mean(powers, axis=0))
-        waveforms, labels = _training_set(correlator, examples, material, rng)
+            correlator = correlator.equalized_by(audio for _, audio in heard)
+        waveforms, labels = shuffled(*labelled_waveforms(correlator, heard), rng)
         classifier = cls._train(waveforms, labels, len(examples.grid.azimuths_deg), options)
         return cls(options, examples.grid, correlator, classifier)._fit_probabilities(examples, rng)
 
@@ -183,7 +181,8 @@ class Perceptron(_Gcc[KernelPerceptron]):
             training_s=_TRAINING_S,
             held_out_s=_HELD_OUT_S,
         )
-        waveforms, labels = _training_set(self.correlator, examples, material, rng)
+        heard = training_audio(self.correlator, examples, material, rng)
+        waveforms, labels = shuffled(*labelled_waveforms(self.correlator, heard), rng)
         classifier = self.classifier.partial_fit(waveforms, labels, average=True)
         updated = type(self)(self.options, self.grid, self.correlator, classifier)
         return updated._fit_probabilities(examples, rng)
@@ -221,22 +220,3 @@ def _correlator(options: Any, mean_power: Floats | None) -> Correlator:
         mean_power,
         level_free=True,
     )
-
-
-def _training_set(
-    correlator: Correlator, examples: Examples, material: Material, rng: np.random.Generator
-) -> tuple[Floats, Integers]:
-    """Return shuffled waveforms and labels, from the examples as they are and roughened.
-
-    A classifier that has met only the calibration's one condition learns details that no other
-    room repeats.
-    """
-    steps = correlator.smoothing + _SEGMENTS_PER_CONDITION
-    piece_s = (steps * correlator.step_samples + correlator.segment_samples) / SAMPLE_RATE_HZ
-    heard = roughen(examples.training, examples.head, rng, pieces=_CONDITIONS, piece_s=piece_s)
-    if material.takes:
-        heard += examples.training
-    waveforms = [correlator.waveforms(audio) for _, audio in heard]
-    labels = np.repeat([direction for direction, _ in heard], [len(rows) for rows in waveforms])
-    order = rng.permutation(len(labels))
-    return np.concatenate(waveforms)[order], labels[order]

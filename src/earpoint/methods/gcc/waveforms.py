@@ -1,10 +1,10 @@
 """Generalized cross-correlation waveforms: equations 3 to 6 and section 4 of the paper."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Correlator:
         How many consecutive segments' spectra are averaged before they are weighted.
         With "phat", more than one gives the paper's smoothed PHAT.
     mean_power : (fft_size // 2 + 1,)
-        The paper's e_j, which "equalized" needs. See `measure_power`.
+        The paper's e_j, which "equalized" needs. See `equalized_by`.
     level_free
         Scale plain and equalized waveforms to correlation coefficients, so that gain does not
         matter. The other weightings are free of level as they are.
@@ -101,11 +101,14 @@ class Correlator:
         waveforms: Floats = cross.view(np.float32) @ self._inverse_transform[: 2 * bins]
         return waveforms
 
-    def measure_power(self, audio: Floats) -> Floats:
-        """Return the power in each bin, averaged over segments and both ears: the paper's e_j."""
-        spectra = segment_spectra(self._segments(audio), self._window, self.fft_size)
-        power: Floats = np.mean(np.abs(spectra) ** 2, axis=(0, 1))
-        return power
+    def equalized_by(self, sounds: Iterable[Floats]) -> Self:
+        """Return a copy that equalizes by the mean power in both ears of (samples, 2) sounds."""
+        total, count = np.zeros(self.fft_size // 2 + 1), 0
+        for audio in sounds:
+            spectra = segment_spectra(self._segments(audio), self._window, self.fft_size)
+            total += np.sum(np.abs(spectra) ** 2, axis=(0, 1))
+            count += 2 * spectra.shape[1]
+        return replace(self, weighting="equalized", mean_power=(total / count).astype(np.float32))
 
     def _segments(self, audio: Floats) -> Floats:
         ears = np.ascontiguousarray(audio.T, np.float32)
