@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
 from earpoint.angles import wrap_deg
@@ -110,7 +111,7 @@ def _read_csv(path: Path, sign: int) -> list[Label]:
 
 def _check_overlaps(table: Table, rows: dict[Label, int]) -> None:
     in_time = sorted(rows, key=lambda label: (label.path, label.start_s))
-    for earlier, later in zip(in_time, in_time[1:], strict=False):
+    for earlier, later in pairwise(in_time):
         if earlier.path == later.path and later.start_s < earlier.end_s:
             raise table.refusal(
                 rows[later],

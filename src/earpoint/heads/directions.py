@@ -27,7 +27,7 @@ def responses_along(responses: Responses, path_deg: Floats) -> tuple[Responses, 
     _check_covered(responses.azimuths_deg, path_deg)
     nearest = _nearest(responses.azimuths_deg, path_deg)
     measured = arc_deg(responses.azimuths_deg[nearest], path_deg).max() <= _SAME_DEG
-    if measured or len(responses.azimuths_deg) == 1 or is_room(responses):
+    if measured or is_room(responses):
         used, steps = np.unique(nearest, return_inverse=True)
         rate_hz = responses.sample_rate_hz
         return Responses(responses.azimuths_deg[used], responses.taps[used], rate_hz), steps

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.arrays import Complexes, Floats
 from earpoint.heads.convolution import convolve, fft_size
 from earpoint.heads.responses import Responses
 
@@ -43,7 +43,7 @@ def diffuse_noise(responses: Responses, samples: int, rng: np.random.Generator) 
     return DiffuseField(responses, rng, pink=True).draw(samples)
 
 
-def _covariance(responses: Responses, size: int) -> Floats:
+def _covariance(responses: Responses, size: int) -> Complexes:
     """Return the ears' covariance summed over directions: (size / 2 + 1, 2, 2)."""
     full_size = fft_size(max(2 * responses.taps.shape[1], size))
     covariance = np.zeros((full_size // 2 + 1, 2, 2), complex)
@@ -53,7 +53,7 @@ def _covariance(responses: Responses, size: int) -> Floats:
     lags = np.fft.fftfreq(size, 1 / size).astype(int)
     # A triangular window on the lags smooths the spectra and keeps them positive.
     window = 1 - np.abs(lags) / (size / 2)
-    smooth: Floats = np.fft.rfft(
+    smooth: Complexes = np.fft.rfft(
         np.fft.irfft(covariance, axis=0)[lags] * window[:, None, None], axis=0
     )
     return smooth

@@ -1,18 +1,22 @@
 """A dry sound as two ears hear it: from one direction or on the move, in a room and in noise."""
 
+import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypedDict, Unpack
 
 import numpy as np
 
+from earpoint.angles import arc_deg
 from earpoint.arrays import Floats
 from earpoint.audio.sound import Sound
-from earpoint.errors import EarpointError
+from earpoint.errors import EarpointError, EarpointWarning
 from earpoint.heads.convolution import convolve
 from earpoint.heads.directions import responses_along, responses_at_rate
 from earpoint.heads.noise import DiffuseField
 from earpoint.heads.responses import Responses
-from earpoint.heads.rooms import reverberation
+from earpoint.heads.rooms import arrival_sample, reverberation
 
 Azimuth = float | tuple[float, float] | Callable[[Floats], Floats]
 """Degrees: fixed, a steady sweep from one to another, or a function of times in seconds."""
@@ -53,6 +57,21 @@ class Surroundings:
         if self.seed < 0:
             raise EarpointError(f"the seed must be 0 or more; got {self.seed}")
 
+    @property
+    def noise_gain(self) -> float:
+        """The RMS of noise and hiss together, over the source's."""
+        ratios_db = [ratio_db for ratio_db in (self.snr_db, self.hiss_db) if ratio_db is not None]
+        return math.hypot(*(10 ** (-ratio_db / 20) for ratio_db in ratios_db))
+
+
+class SceneOptions(TypedDict, total=False):
+    """`Surroundings` as keyword arguments."""
+
+    t60_s: float | None
+    snr_db: float | None
+    hiss_db: float | None
+    seed: int
+
 
 class Scene:
     """One source's path around a head, rendered block by block for sounds of any length.
@@ -77,6 +96,13 @@ class Scene:
         path_deg = _path_deg(azimuth_deg, self.times_s, samples / sample_rate_hz)
         used, self._steps = responses_along(responses, path_deg)
         self.azimuths_deg = used.azimuths_deg[self._steps]
+        if not np.ptp(path_deg) and arc_deg(path_deg[0], self.azimuths_deg[0]) > 0.01:
+            warnings.warn(
+                f"rendered at {self.azimuths_deg[0]:g}°, the measured direction nearest to "
+                f"{path_deg[0]:g}°, as a room's echoes cannot be interpolated",
+                EarpointWarning,
+                stacklevel=3,
+            )
 
         # One gain for all directions: files differ in scale, but a head's shadow should stay.
         energy = np.einsum("dse,dse->", responses.taps, responses.taps) / (2 * len(responses.taps))
@@ -87,7 +113,10 @@ class Scene:
         if surroundings.t60_s is not None or surroundings.snr_db is not None:
             around = responses_at_rate(responses, sample_rate_hz)
             if surroundings.t60_s is not None:
-                self._room = reverberation(around, surroundings.t60_s, self._rng)
+                room = reverberation(around, surroundings.t60_s, self._rng)
+                # Interpolated responses start at another time than the measured ones.
+                late = arrival_sample(self._taps) - arrival_sample(around.taps)
+                self._room = np.pad(room, ((max(late, 0), 0), (0, 0)))[max(-late, 0) :]
             if surroundings.snr_db is not None:
                 self._field = DiffuseField(around, self._rng, pink=True)
         self.tail_samples = max(self._taps.shape[1], 0 if self._room is None else len(self._room))
@@ -136,11 +165,7 @@ def render(
     dry: Sound,
     responses: Responses,
     azimuth_deg: Azimuth,
-    *,
-    t60_s: float | None = None,
-    snr_db: float | None = None,
-    hiss_db: float | None = HISS_DB,
-    seed: int = 0,
+    **options: Unpack[SceneOptions],
 ) -> Sound:
     """Return a dry sound as a head hears it.
 
@@ -150,8 +175,8 @@ def render(
         Mono, (samples,).
     azimuth_deg
         A number, a `(start, end)` sweep, or a function from an array of seconds to degrees.
-    t60_s, snr_db, hiss_db
-        A simulated room, diffuse noise and microphone hiss: see `Surroundings`.
+    **options
+        `t60_s`, `snr_db`, `hiss_db` and `seed`: see `Surroundings`.
 
     Returns
     -------
@@ -161,7 +186,7 @@ def render(
     """
     if dry.audio.ndim != 1 or not len(dry.audio) or not np.isfinite(dry.audio).all():
         raise EarpointError("the dry sound must be mono, shaped (samples,), and hold only numbers")
-    surroundings = Surroundings(t60_s, snr_db, hiss_db, seed)
+    surroundings = Surroundings(**options)
     scene = Scene(responses, azimuth_deg, len(dry.audio), dry.sample_rate_hz, surroundings)
     wet = np.concatenate(list(scene.hear([dry.audio])))
     rms = np.sqrt(np.sum(wet**2, dtype=float) / (2 * len(dry.audio)))
@@ -173,4 +198,4 @@ def render(
 def _path_deg(azimuth_deg: Azimuth, times_s: Floats, duration_s: float) -> Floats:
     if callable(azimuth_deg):
         return np.broadcast_to(np.asarray(azimuth_deg(times_s), float), times_s.shape)
-    return np.interp(times_s, [0, duration_s], np.broadcast_to(azimuth_deg, 2))
+    return np.asarray(np.interp(times_s, [0, duration_s], np.broadcast_to(azimuth_deg, 2)))

@@ -37,13 +37,18 @@ def reverberation(responses: Responses, t60_s: float, rng: np.random.Generator) 
         early[start : start + head_samples] += rng.choice(responses.taps) / delay_s**0.5
 
     late = np.zeros_like(early)
-    arrival = int(np.abs(responses.taps).max(axis=(0, 2)).argmax())
+    arrival = arrival_sample(responses.taps)
     late[arrival : arrival + samples] = _tail(responses, samples, t60_s, rng)
 
     energy = np.sum(responses.taps**2) / len(responses.taps) * t60_s / _BALANCED_T60_S
     early *= np.sqrt(_EARLY_SHARE * energy / np.sum(early**2))
     late *= np.sqrt((1 - _EARLY_SHARE) * energy / np.sum(late**2))
     return (early + late).astype(np.float32)
+
+
+def arrival_sample(taps: Floats) -> int:
+    """Return when the direct sound peaks in (directions, samples, 2) taps."""
+    return int(np.abs(taps).max(axis=(0, 2)).argmax())
 
 
 def _tail(responses: Responses, samples: int, t60_s: float, rng: np.random.Generator) -> Floats:

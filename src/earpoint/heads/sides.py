@@ -27,6 +27,11 @@ class Sides(Enum):
     TOO_FEW = auto()
 
 
+def spans_sides(azimuths_deg: Floats) -> bool:
+    """Say whether directions differ enough from left to right for the ears to notice."""
+    return bool(np.ptp(np.sin(np.radians(azimuths_deg))) >= _SMALLEST_SINE_SPREAD)
+
+
 def judge_sides(azimuths_deg: Floats, delays_s: Floats, levels_db: Floats) -> Sides:
     """Compare azimuths with how much earlier and louder the left ear is: each (directions,).
 
@@ -34,7 +39,7 @@ def judge_sides(azimuths_deg: Floats, delays_s: Floats, levels_db: Floats) -> Si
     the microphones. Levels decide only where delays do not, as in minimum-phase responses.
     """
     sines, cosines = np.sin(np.radians(azimuths_deg)), np.cos(np.radians(azimuths_deg))
-    if np.ptp(sines) < _SMALLEST_SINE_SPREAD:
+    if not spans_sides(azimuths_deg):
         return Sides.TOO_FEW
     verdict = Sides.ALIKE
     for cue, smallest_spread in (

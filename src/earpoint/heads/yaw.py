@@ -45,4 +45,8 @@ def read_angles_over_time(path: PathLike, column: str) -> Callable[[Floats], Flo
             f"gives another angle for {times_s[step]:g} s than line {table.lines[rows[step]]}",
             "keep one run of times",
         )
-    return partial(np.interp, xp=times_s, fp=angles_deg)
+    return partial(_between_rows, times_s, angles_deg)
+
+
+def _between_rows(times_s: Floats, angles_deg: Floats, at_s: Floats) -> Floats:
+    return np.asarray(np.interp(at_s, times_s, angles_deg))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ MAX_DIRECTIONS = 500_000
 MAX_SAMPLES = 4_000_000
 MAX_VALUES = 200_000_000
 """The most numbers that are read from one variable, or unpacked at once on the way."""
+
+_HDF5_SIGNATURE = b"\x89HDF"
 
 
 class Container:
@@ -64,6 +67,14 @@ class Container:
         """Return part of a large variable, whose size the caller has checked, as float32."""
         part: Floats = self._file[variable].astype(np.float32)[index]
         return part
+
+
+def is_sofa(path: PathLike) -> bool:
+    """Say whether a path is meant as a SOFA file, by its suffix or its first bytes."""
+    if not Path(path).is_file() or Path(path).suffix.lower() == ".sofa":
+        return Path(path).suffix.lower() == ".sofa" and not Path(path).is_dir()
+    with open_to_read(path) as file:
+        return file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
 
 
 @contextmanager

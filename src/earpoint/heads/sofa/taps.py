@@ -162,7 +162,8 @@ def _delays(sofa: Container, layout: Layout, selection: Selection, rate_hz: floa
     delays: Floats = chosen[:, selection.ears]
     if not np.ptp(delays) <= _MAX_DELAY_S * rate_hz:
         raise sofa.refusal(f"Data.Delay is not a number of samples under {_MAX_DELAY_S:g} s")
-    return delays - delays.min()
+    delays -= delays.min()
+    return delays
 
 
 def _delayed(sofa: Container, taps: Floats, delays: Floats) -> Floats:

@@ -1,0 +1,143 @@
+"""Whether labels agree with what the takes sound like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from earpoint.angles import arc_deg, fold_deg, mirror_deg
+from earpoint.arrays import Floats
+from earpoint.calibration.bearing import Bearing
+from earpoint.errors import EarpointError
+from earpoint.heads.sides import Sides, judge_sides
+
+_FEWEST_DIRECTIONS = 4
+_NEIGHBOURS = 4
+_MOST_FOR_A_LINE = 500
+# In units of Woodworth's law, ahead and at the side: about 9 and 23 degrees. Real heads keep
+# within half of that.
+_TOLERANCES = (0.3, 0.4)
+_SCATTERS = 4.0
+_LARGEST_SCATTER = 0.3
+_CLEARLY_ASIDE = 0.5
+_CLEAR_DELAY_S = 6e-5
+
+_CURES = {
+    Sides.RIGHT_POSITIVE: "its labels run against the sound: positive angles are heard on the "
+    "right; if they count clockwise add --positive right, and if the cables are swapped add "
+    "--channels 2,1",
+    Sides.TURNED: "its 0° is heard from one side, not from ahead; "
+    "label straight ahead as 0 and the left ear's side as 90",
+    Sides.ALIKE: "all takes sound from the same place; "
+    "check --channels, and that the source or the head was moved",
+    Sides.UNRELATED: "its labels do not follow the directions that are heard; "
+    "check that each file has its own angle, in degrees, negative to the right",
+    Sides.TOO_FEW: "its angles span too little to learn a head from; "
+    "give takes from left to right, labelled in degrees",
+}
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A take that disagrees with its neighbours. `index` is its place among the bearings."""
+
+    index: int
+    name: str
+    azimuth_deg: float
+    heard_deg: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name}: is labelled {self.azimuth_deg:g}° but disagrees with its neighbours, "
+            f"which put it near {self.heard_deg:z.0f}°; left out, so relabel it or record it again"
+        )
+
+
+def check_labels(name: str, bearings: Sequence[Bearing], *, whole_head: bool) -> list[Suspect]:
+    """Return the takes that disagree with their neighbours; refuse labels that are wrong as a set.
+
+    With `whole_head`, the takes must also span enough directions to learn a head from.
+    """
+    suspects, scatter = _find_suspects(bearings)
+    doubted = {suspect.index for suspect in suspects}
+    sides = _sides([bearing for index, bearing in enumerate(bearings) if index not in doubted])
+    if scatter > _LARGEST_SCATTER and sides in (Sides.LEFT_POSITIVE, Sides.RIGHT_POSITIVE):
+        sides = Sides.UNRELATED
+    if len(suspects) > len(bearings) / 3:
+        sides = Sides.UNRELATED
+    if sides is not Sides.LEFT_POSITIVE and (whole_head or sides is not Sides.TOO_FEW):
+        raise EarpointError(f"{name}: {_CURES[sides]}")
+    return suspects
+
+
+def check_sign(name: str, bearings: Sequence[Bearing]) -> None:
+    """Refuse labels that run against the acoustics."""
+    if bearings and _sides(bearings) is Sides.RIGHT_POSITIVE:
+        raise EarpointError(f"{name}: {_CURES[Sides.RIGHT_POSITIVE]}")
+
+
+def _columns(bearings: Sequence[Bearing]) -> Floats:
+    return np.array([(b.azimuth_deg, b.delay_s, b.level_db) for b in bearings]).T
+
+
+def _sides(bearings: Sequence[Bearing]) -> Sides:
+    azimuths_deg, delays_s, levels_db = _columns(bearings)
+    sides = judge_sides(azimuths_deg, delays_s, levels_db)
+    sine = np.sin(np.radians(azimuths_deg)).mean()
+    # Takes from a single direction can still be on the wrong side altogether.
+    opposed = abs(sine) > _CLEARLY_ASIDE and np.sign(sine) * np.median(delays_s) < -_CLEAR_DELAY_S
+    return Sides.RIGHT_POSITIVE if sides is Sides.TOO_FEW and opposed else sides
+
+
+def _find_suspects(bearings: Sequence[Bearing]) -> tuple[list[Suspect], float]:
+    """Return the takes whose delay is out of line, and the scatter that is usual among all.
+
+    A robust line through Woodworth's law carries the head's size. What departs from it varies
+    slowly with direction, so the neighbours' departures predict a take's own.
+    """
+    azimuths_deg, delays_s, _ = _columns(bearings)
+    law = _woodworth(fold_deg(azimuths_deg))
+    if len(np.unique(law.round(3))) < _FEWEST_DIRECTIONS:
+        return [], 0.0
+    every = -(-len(law) // _MOST_FOR_A_LINE)
+    slope_s = _repeated_median_slope(law[::every], delays_s[::every])
+    if slope_s == 0:
+        return [], 0.0
+    departures = delays_s / slope_s - law
+
+    errors = np.empty_like(departures)
+    for index, azimuth_deg in enumerate(azimuths_deg):
+        away_deg = arc_deg(azimuths_deg, azimuth_deg)
+        # Takes under the same label may share its mistake, so they are no witnesses.
+        witnesses = away_deg > 0
+        distances_deg = np.unique(away_deg[witnesses].round(3))
+        near = witnesses & (away_deg <= distances_deg[: _NEIGHBOURS - 1][-1] + 0.001)
+        # The whole set's median is one more witness, for takes whose few neighbours are wrong.
+        errors[index] = departures[index] - np.median([*departures[near], np.median(departures)])
+
+    scatter = 1.48 * float(np.median(np.abs(errors)))
+    tolerances = np.interp(np.abs(fold_deg(azimuths_deg)), (0, 90), _TOLERANCES)
+    lateral_deg = np.arange(-90.0, 91.0)
+    heard_deg = np.interp(law + errors, _woodworth(lateral_deg), lateral_deg)
+    heard_deg = np.where(np.abs(azimuths_deg) > 90, mirror_deg(heard_deg), heard_deg)
+    # Near the sides a head can hold a longer delay than the law, which is no other direction.
+    odd = np.abs(errors) > np.maximum(tolerances, _SCATTERS * scatter)
+    odd &= arc_deg(azimuths_deg, heard_deg) > 0
+    suspects = [
+        Suspect(n, bearings[n].name, bearings[n].azimuth_deg, float(heard_deg[n]))
+        for n in np.flatnonzero(odd).tolist()
+    ]
+    return suspects, scatter
+
+
+def _woodworth(lateral_deg: Floats) -> Floats:
+    law: Floats = np.radians(lateral_deg) + np.sin(np.radians(lateral_deg))
+    return law
+
+
+def _repeated_median_slope(x: Floats, y: Floats) -> float:
+    """Return Siegel's slope, which up to half of the points cannot mislead."""
+    runs, rises = x[:, None] - x, y[:, None] - y
+    apart = np.abs(runs) > 1e-4
+    slopes = [np.median(rises[n, row] / runs[n, row]) for n, row in enumerate(apart) if row.any()]
+    return float(np.median(slopes)) if slopes else 0.0

@@ -1,0 +1,210 @@
+"""From a head's responses, or labelled recordings, to a model."""
+
+import os
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY
+from earpoint.audio.sound import Sound
+from earpoint.calibration.agreement import Suspect, check_labels
+from earpoint.calibration.bearing import take_bearing
+from earpoint.calibration.held_out import split_take
+from earpoint.calibration.report import CalibrationReport
+from earpoint.calibration.sources import SpeechSource, method_options, read_ego_noise, read_speech
+from earpoint.calibration.takes import LabelledSource, Recordings, find_recordings, total_s
+from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.evaluation.deciding import decide
+from earpoint.files import PathLike
+from earpoint.heads.responses import Responses
+from earpoint.heads.sides import spans_sides
+from earpoint.heads.sofa import is_sofa, read_sofa
+from earpoint.methods.contract import Method
+from earpoint.methods.material import Material, Take
+from earpoint.methods.registry import DEFAULT_METHOD, method_class
+from earpoint.models.model import Model, as_model
+
+Source = LabelledSource | Recordings | Responses
+Fit = Callable[[Material], Method]
+
+
+def calibrate(source: Source, **options: Any) -> Model:
+    """Learn a head, and return its model. `calibrate_with_report` describes the arguments."""
+    return calibrate_with_report(source, **options)[0]
+
+
+def calibrate_with_report(
+    source: Source,
+    *,
+    method: str | None = None,
+    ego_noise: PathLike | Sound | None = None,
+    speech: SpeechSource | None = None,
+    update: Model | PathLike | None = None,
+    channels: tuple[int, int] | None = None,
+    positive: str = "left",
+    seed: int = 0,
+    on_progress: Callable[[float], object] = lambda _: None,
+    **options: Any,
+) -> tuple[Model, CalibrationReport]:
+    """Learn a head, and say how well that went.
+
+    Parameters
+    ----------
+    source
+        A SOFA file, `Responses`, a CSV of `file,azimuth_deg`, a folder whose names carry the
+        angles, or `(Sound, azimuth_deg)` pairs with audio shaped (samples, 2).
+    method
+        By default "steered".
+    ego_noise
+        A two-ear recording of the device's own steady noise, which is then not reported.
+    speech
+        Dry files, folders or sounds, for a method that renders its training sound.
+    update
+        A model that goes on learning from `source`. It is left as it is.
+    channels
+        The left and the right ear, numbered from 1.
+    positive
+        "right" if the labels count clockwise.
+    on_progress
+        Gets each share of the work as it is done.
+    **options
+        The method's own options.
+    """
+    if seed < 0:
+        raise EarpointError(f"the seed must be 0 or more; got {seed}")
+    old = None if update is None else as_model(update)
+    method_type, fit = learner(method, old, options)
+    for given, used, flag in (
+        (ego_noise, method_type.uses_ego_noise, "ego-noise"),
+        (speech, method_type.uses_speech, "speech"),
+    ):
+        if given is not None and not used:
+            raise EarpointError(f"the {method_type.name} method takes no {flag}; leave it out")
+
+    found = find_source(source, positive, ego_noise)
+    if speech is not None and isinstance(found, Recordings):
+        raise EarpointError(f"{found.name}: recordings bring their own sound; leave out speech")
+    material = Material(
+        speech=() if speech is None else read_speech(speech, seed),
+        ego_noise=None if ego_noise is None else read_ego_noise(ego_noise, channels),
+        seed=seed,
+    )
+    if isinstance(found, Recordings):
+        name = found.name
+        takes, suspects = _sound_takes(found, channels, whole_head=old is None)
+        material = replace(material, takes=takes)
+        on_progress(0.2)
+        report = _report_on_takes(fit, material, suspects, old)
+        on_progress(0.45)
+    else:
+        name = "the responses" if isinstance(found, Responses) else os.fspath(found)
+        responses = found if isinstance(found, Responses) else read_sofa(found, channels)
+        if old is None and not spans_sides(responses.azimuths_deg):
+            raise EarpointError(
+                f"{name}: holds responses only from {responses.azimuths_deg[0]:g}° to "
+                f"{responses.azimuths_deg[-1]:g}°; a head is learned from left to right"
+            )
+        material = replace(material, responses=responses)
+        report = CalibrationReport(responses.azimuths_deg)
+    return Model(fit(material), _origin(name, material, report, old)), report
+
+
+def find_source(
+    source: Source, positive: str, ego_noise: PathLike | Sound | None
+) -> Recordings | Responses | PathLike:
+    """Tell responses from recordings, and read the latter's labels."""
+    if isinstance(source, Responses) or (isinstance(source, str | os.PathLike) and is_sofa(source)):
+        return source
+    ignore = [] if isinstance(ego_noise, Sound | None) else [Path(ego_noise).resolve()]
+    return find_recordings(source, positive, ignore)
+
+
+def learner(
+    method: str | None, old: Model | None, given: dict[str, Any]
+) -> tuple[type[Method], Fit]:
+    """Return the method's class, and what fits it: afresh, or going on from an old model."""
+    if old is None:
+        method_type = method_class(method or DEFAULT_METHOD)
+        options = method_options(method_type, given)
+        return method_type, lambda material: method_type.fit(material, options)
+    if given or method not in (None, old.method.name):
+        raise EarpointError(
+            f"an updated model keeps its method, {old.method.name}, and its options; leave them out"
+        )
+    if type(old.method).partial_fit is Method.partial_fit:
+        raise EarpointError(
+            f"a {old.method.name} model cannot be updated, as a perceptron can; calibrate anew"
+        )
+    return type(old.method), old.method.partial_fit
+
+
+def _sound_takes(
+    recordings: Recordings, channels: tuple[int, int] | None, *, whole_head: bool
+) -> tuple[tuple[Take, ...], list[Suspect]]:
+    """Return the takes that are fit to learn from, by azimuth, and those with doubtful labels."""
+    heard, unheard, samples = [], [], 0
+    for take in recordings.takes(channels):
+        if (samples := samples + take.sound.audio.size) > MAX_SAMPLES_IN_MEMORY:
+            raise EarpointError(
+                f"{recordings.name}: holds more than {MAX_SAMPLES_IN_MEMORY:,} samples; "
+                "a few seconds for each direction are enough"
+            )
+        if len(take.active_spans_s):
+            heard.append(take_bearing(take))
+        else:
+            unheard.append(take.name)
+    cure = "record again, closer or louder"
+    if not heard:
+        raise EarpointError(f"{recordings.name}: no take holds a source, only background; {cure}")
+    for name in unheard:
+        _warn(f"{name}: left out, as it holds no source, only background; {cure}")
+
+    heard.sort(key=lambda pair: pair[0].azimuth_deg)
+    suspects = check_labels(recordings.name, [pair[1] for pair in heard], whole_head=whole_head)
+    for suspect in suspects:
+        _warn(str(suspect))
+    doubted = {suspect.index for suspect in suspects}
+    return tuple(take for n, (take, _) in enumerate(heard) if n not in doubted), suspects
+
+
+def _report_on_takes(
+    fit: Fit, material: Material, suspects: list[Suspect], old: Model | None
+) -> CalibrationReport:
+    parts = [split_take(take) for take in material.takes]
+    held_out = [rest for _, rest in parts if rest is not None]
+    report = CalibrationReport(
+        np.unique([take.azimuth_deg for take in material.takes]),
+        len(material.takes),
+        sum(total_s(take.active_spans_s) for take in material.takes),
+        tuple(suspects),
+    )
+    if not held_out:
+        return report
+    # The fit on everything comes next, and gives any warning that this one would.
+    with warnings.catch_warnings(action="ignore", category=EarpointWarning):
+        trial = Model(fit(replace(material, takes=tuple(start for start, _ in parts))))
+    after, *before = decide([trial] if old is None else [trial, old], held_out)
+    return replace(report, held_out=after, before_update=before[0] if before else None)
+
+
+def _origin(
+    name: str, material: Material, report: CalibrationReport, old: Model | None
+) -> dict[str, str]:
+    learned = f"{Path(name).name or name}: {report.material}"
+    origin = (
+        {"calibrated from": learned} if old is None else {**old.origin, "updated from": learned}
+    )
+    origin.pop("held-out error", None)
+    if material.ego_noise is not None:
+        origin["ego noise"] = f"{material.ego_noise.duration_s:.1f} s"
+    if report.held_out is not None:
+        origin["held-out error"] = f"{report.held_out.score.l1_deg:.1f} degrees on average"
+    return origin
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, EarpointWarning, stacklevel=4)

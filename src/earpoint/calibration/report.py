@@ -1,0 +1,62 @@
+"""What a calibration tells its user."""
+
+from dataclasses import dataclass
+
+from earpoint.arrays import Floats
+from earpoint.calibration.agreement import Suspect
+from earpoint.evaluation.scores import Decisions
+
+
+@dataclass(frozen=True)
+class CalibrationReport:
+    """How a calibration went. All but the azimuths is empty where it was from responses.
+
+    Attributes
+    ----------
+    azimuths_deg : (directions,)
+        The distinct directions that were learned, ascending.
+    takes, source_s
+        How many takes were used, and how long their source sounds.
+    suspects
+        The takes that disagree with their neighbours. They were left out.
+    held_out
+        The answers of a model that learned the start of each take, on the rest of it.
+    before_update
+        The answers that the model to be updated gave on the same stretches.
+    """
+
+    azimuths_deg: Floats
+    takes: int = 0
+    source_s: float = 0.0
+    suspects: tuple[Suspect, ...] = ()
+    held_out: Decisions | None = None
+    before_update: Decisions | None = None
+
+    @property
+    def material(self) -> str:
+        """What was learned from, in words."""
+        first_deg, last_deg = self.azimuths_deg[[0, -1]]
+        directions = f"{len(self.azimuths_deg)} directions from {first_deg:g}° to {last_deg:g}°"
+        if not self.takes:
+            return f"responses at {directions}"
+        return f"{self.takes} takes ({self.source_s:.0f} s of sound) at {directions}"
+
+    def lines(self) -> list[str]:
+        """Return the report for people to read. The suspects were named in warnings."""
+        lines = [f"Learned from {self.material}."]
+        if self.before_update is not None:
+            lines.append(f"Before the update: {_error(self.before_update)}.")
+        if self.held_out is not None:
+            lines.append(f"Held-out error: {_error(self.held_out)}.")
+        elif self.takes:
+            lines.append("No held-out error: the takes are too short to spare a part.")
+        return lines
+
+
+def _error(decisions: Decisions) -> str:
+    score = decisions.score
+    worst_deg, worst = max(decisions.per_angle.items(), key=lambda item: item[1].l1_deg)
+    return (
+        f"mean {score.l1_deg:.1f}°, RMS {score.rms_deg:.1f}°, {score.within_10_pct:.0f}% of "
+        f"{score.decisions} decisions within 10°; worst at {worst_deg:g}° ({worst.l1_deg:.1f}°)"
+    )

@@ -1,0 +1,64 @@
+"""What calibrating from files, calibrating live and evaluating share on the command line."""
+
+import argparse
+
+from earpoint.audio.sound import Sound
+from earpoint.calibration.calibrate import calibrate_with_report, find_source, learner
+from earpoint.calibration.sources import list_speech
+from earpoint.calibration.takes import Recordings
+from earpoint.cli.console import progress, say
+from earpoint.cli.method_options import given_method_options
+from earpoint.files import PathLike, refuse_overwrite
+from earpoint.methods.contract import Method
+from earpoint.models.model import load
+
+
+def add_positive(parser: argparse.ArgumentParser) -> None:
+    """Add --positive: the side to which labels count."""
+    parser.add_argument(
+        "--positive",
+        choices=("left", "right"),
+        default="left",
+        help="the side on which the labels are positive (default: %(default)s)",
+    )
+
+
+def chosen_method(arguments: argparse.Namespace) -> type[Method]:
+    """Return the method that will be calibrated, refusing options that do not suit it."""
+    old = None if arguments.update is None else load(arguments.update)
+    return learner(arguments.method, old, given_method_options(arguments))[0]
+
+
+def calibrate_and_save(
+    source: PathLike,
+    arguments: argparse.Namespace,
+    *,
+    ego_noise: PathLike | None,
+    channels: tuple[int, int] | None,
+) -> None:
+    """Calibrate with the user's method and options, save the model and print the report."""
+    found = find_source(source, arguments.positive, ego_noise)
+    speech = None if arguments.speech is None else list_speech(arguments.speech)
+    inputs = [ego_noise, arguments.update, *(s for s in speech or () if not isinstance(s, Sound))]
+    inputs += found.paths if isinstance(found, Recordings) else [source]
+    refuse_overwrite(arguments.output, inputs)
+
+    with progress("calibrating", 1.0) as advance:
+        model, report = calibrate_with_report(
+            found,
+            method=arguments.method,
+            ego_noise=ego_noise,
+            speech=speech,
+            update=arguments.update,
+            channels=channels,
+            seed=arguments.seed,
+            on_progress=advance,
+            **given_method_options(arguments),
+        )
+    model.save(arguments.output)
+    usage = f"--model {arguments.output}"
+    if channels is not None and isinstance(found, Recordings):
+        usage += f" --channels {channels[0]},{channels[1]}"
+    say(f"Saved a {model.method.name} model; use it with {usage}")
+    for line in report.lines():
+        say(line)

@@ -1,0 +1,58 @@
+"""`earpoint demo`: locate a synthetic scene and show the truth beside the estimate."""
+
+import argparse
+
+import numpy as np
+
+from earpoint.angles import arc_deg
+from earpoint.cli.console import say
+from earpoint.cli.options import add_format
+from earpoint.heads.demo import DURATION_S, SNR_DB, T60_S, demo_path_deg, demo_scene
+from earpoint.locating.locate import locate
+from earpoint.output.figures import check_figure_path, save_figure
+from earpoint.output.rows import RowWriter
+
+_COLUMNS = ("time_s", "true_deg", "azimuth_deg", "error_deg", "confidence")
+_ROW_EVERY_S = 0.5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o",
+        "--plot",
+        default="earpoint-demo.png",
+        metavar="PATH",
+        help="where to save the plot (default: %(default)s)",
+    )
+    add_format(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_figure_path(arguments.plot)
+    say(
+        "This scene is synthetic: a generated voice walks around a rigid sphere, in a simulated "
+        f"room (T60 {T60_S:g} s) with noise {SNR_DB:g} dB below it."
+    )
+    say("The built-in head, which is not that sphere, locates it. Positive is left.")
+    scene = demo_scene(seed=0)
+    result = locate(scene.audio, scene.sample_rate_hz, sources=1)
+
+    times_s = np.array([frame.time_s for frame in result.frames])
+    true_deg = demo_path_deg(times_s)
+    estimated_deg = np.array([frame.azimuth_deg for frame in result.frames], float)
+    confidences = np.array([frame.confidence for frame in result.frames], float)
+    errors_deg = arc_deg(true_deg, estimated_deg)
+    shown = np.searchsorted(times_s, np.arange(_ROW_EVERY_S, DURATION_S, _ROW_EVERY_S))
+    with RowWriter(_COLUMNS, arguments.format) as rows:
+        rows.write(np.stack([times_s, true_deg, estimated_deg, errors_deg, confidences]).T[shown])
+    heard = np.isfinite(errors_deg)
+    say(f"Mean error {errors_deg[heard].mean():.1f}° in the {heard.mean():.0%} of frames heard.")
+
+    figure = result.plot()
+    axes = figure.axes[0]
+    axes.plot(times_s, true_deg, color="black", linestyle="--", linewidth=1, label="truth")
+    axes.legend(loc="upper right")
+    axes.set_title("Synthetic scene: a walking voice in a noisy room")
+    save_figure(figure, arguments.plot)
+    say(f"Saved the plot as {arguments.plot}")
+    return 0

@@ -1,0 +1,87 @@
+"""`earpoint render`: place a mono sound at a direction, through a head or a room."""
+
+import argparse
+
+from earpoint.calibration.labels import truth_path
+from earpoint.cli.console import progress, say
+from earpoint.cli.options import add_channels
+from earpoint.files import refuse_overwrite
+from earpoint.heads.render import HISS_DB
+from earpoint.heads.render_file import render_file
+from earpoint.heads.sofa import read_sofa
+from earpoint.heads.sphere import sphere_responses
+from earpoint.heads.yaw import read_angles_over_time
+
+_SPHERE_RATE_HZ = 48_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sound", help="a dry sound; several channels are mixed to one")
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="PATH",
+        help="the two-ear file to write; the truth goes beside it, as NAME.truth.csv",
+    )
+    parser.add_argument(
+        "--head", metavar="SOFA", help="head or room responses (default: a rigid sphere)"
+    )
+    where = parser.add_mutually_exclusive_group(required=True)
+    where.add_argument(
+        "--azimuth",
+        type=_azimuth,
+        metavar="DEG[:DEG]",
+        help="positive left; START:END sweeps from one to the other",
+    )
+    where.add_argument("--path", metavar="CSV", help="a moving source, as time_s,azimuth_deg")
+    parser.add_argument(
+        "--t60", type=float, metavar="SECONDS", help="add a room with this reverberation time"
+    )
+    parser.add_argument(
+        "--snr", type=float, metavar="DB", help="add diffuse noise this far below the sound"
+    )
+    parser.add_argument(
+        "--hiss",
+        type=float,
+        default=HISS_DB,
+        metavar="DB",
+        help="how far each microphone's hiss lies below the sound (default: %(default)g)",
+    )
+    parser.add_argument(
+        "--no-hiss", dest="hiss", action="store_const", const=None, help="add no hiss"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="for the room and the noise")
+    add_channels(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    for output in (arguments.output, truth_path(arguments.output)):
+        refuse_overwrite(output, [arguments.head, arguments.path])
+    if arguments.head is None:
+        head = sphere_responses(sample_rate_hz=_SPHERE_RATE_HZ)
+    else:
+        head = read_sofa(arguments.head, arguments.channels)
+    path = arguments.path and read_angles_over_time(arguments.path, "azimuth_deg")
+    with progress("rendering", 1.0) as advance:
+        truth = render_file(
+            arguments.sound,
+            arguments.output,
+            head,
+            path or arguments.azimuth,
+            on_progress=advance,
+            t60_s=arguments.t60,
+            snr_db=arguments.snr,
+            hiss_db=arguments.hiss,
+            seed=arguments.seed,
+        )
+    say(f"Saved {arguments.output}, and its truth as {truth}")
+    return 0
+
+
+def _azimuth(text: str) -> tuple[float, float]:
+    start, colon, end = text.partition(":")
+    try:
+        return float(start), float(end if colon else start)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not degrees, such as 30 or -60:60") from None

@@ -1,0 +1,87 @@
+"""A model's answers beside the truth, and the error measures that follow from them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from earpoint.angles import arc_deg, wrap_deg
+from earpoint.arrays import Flags, Floats
+
+
+class Score(NamedTuple):
+    """Error measures over some decisions.
+
+    Attributes
+    ----------
+    error_pct
+        Ben-Reuven & Singer's Err: the share of answers in the wrong class, the classes being the
+        labelled azimuths. None where there is only one.
+    l1_deg
+        Their ℓ1: the mean absolute error.
+    bias_deg
+        The mean signed error, positive where answers lie too far counter-clockwise.
+    """
+
+    decisions: int
+    error_pct: float | None
+    l1_deg: float
+    rms_deg: float
+    within_5_pct: float
+    within_10_pct: float
+    bias_deg: float
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """One model's answers and their truths, each (decisions,), in degrees.
+
+    For a model that cannot tell front from back, the truth is folded to the front.
+    """
+
+    true_deg: Floats
+    estimated_deg: Floats
+
+    @property
+    def classes_deg(self) -> Floats:
+        """The distinct true azimuths, ascending."""
+        return np.unique(self.true_deg)
+
+    @property
+    def score(self) -> Score:
+        """The measures over all decisions."""
+        return self._score(np.ones(len(self.true_deg), bool), self._wrong_class())
+
+    @property
+    def per_angle(self) -> dict[float, Score]:
+        """The measures at each true azimuth."""
+        wrong = self._wrong_class()
+        return {float(a): self._score(self.true_deg == a, wrong) for a in self.classes_deg}
+
+    def _wrong_class(self) -> Flags | None:
+        """A class reaches halfway to each neighbour, and as far outwards if it is the last."""
+        classes_deg = self.classes_deg
+        if len(classes_deg) < 2:
+            return None
+        gaps_deg = np.diff(classes_deg, append=classes_deg[0] + 360)
+        above_deg, below_deg = gaps_deg.copy(), np.roll(gaps_deg, 1)
+        if gaps_deg[last := int(gaps_deg.argmax())] >= 180:
+            first = (last + 1) % len(classes_deg)
+            above_deg[last], below_deg[first] = below_deg[last], gaps_deg[first]
+        own = np.searchsorted(classes_deg, self.true_deg)
+        errors_deg = wrap_deg(self.estimated_deg - self.true_deg)
+        wrong: Flags = (errors_deg > above_deg[own] / 2) | (errors_deg < -below_deg[own] / 2)
+        return wrong
+
+    def _score(self, chosen: Flags, wrong: Flags | None) -> Score:
+        true_deg, estimated_deg = self.true_deg[chosen], self.estimated_deg[chosen]
+        errors_deg = arc_deg(true_deg, estimated_deg)
+        return Score(
+            decisions=len(errors_deg),
+            error_pct=None if wrong is None else 100 * float(wrong[chosen].mean()),
+            l1_deg=float(errors_deg.mean()),
+            rms_deg=float(np.sqrt(np.mean(errors_deg**2))),
+            within_5_pct=100 * float(np.mean(errors_deg <= 5)),
+            within_10_pct=100 * float(np.mean(errors_deg <= 10)),
+            bias_deg=float(wrap_deg(estimated_deg - true_deg).mean()),
+        )
