@@ -91,27 +91,32 @@ class DuplicatedMono:
 class InvertedPolarity:
     """Finds low frequencies that fit a delay between the ears only once one ear is inverted.
 
-    A cumulative sum of the evidence against the present verdict overturns it.
+    A cumulative sum of the votes against the present verdict overturns it. Wind and hiss vote
+    both ways, so the more votes a verdict has lately had, the less the others count.
     """
 
-    _CHANCE_BINS = 0.05
-    _CHANCE_PER_STRAY_BIN = 0.2
-    _CONVINCING_BINS = 6.0
-    _MOST_CREDIT_BINS = 10.0
+    _CHANCE_BINS = 0.03
+    _CHANCE_PER_STRAY_BIN = 0.1
+    _CONVINCING_BINS = 4.5
+    _MOST_SUPPORT_BINS = 1.0
+    _SUPPORT_FRAMES = 16
 
     def __init__(self) -> None:
         self.finding: Finding | None = None
-        self.doubt_bins = 0.0
-        self._credit_bins = 0.0
+        self.doubtful = False
+        self._doubt_bins = 0.0
+        self._support_bins = 0.0
 
     def update(self, snapshot: Snapshot) -> None:
+        self.doubtful = False
         for upright, stray in zip(snapshot.upright_bins, snapshot.stray_bins, strict=True):
-            chance = self._CHANCE_BINS + self._CHANCE_PER_STRAY_BIN * stray
             against = upright if self.finding else -upright
-            self.doubt_bins = max(self.doubt_bins + against - chance, 0.0)
-            if against < -self._CONVINCING_BINS / 2:
-                # A verdict that has proved itself takes more to overturn.
-                self._credit_bins = min(self._credit_bins - against, self._MOST_CREDIT_BINS)
-            elif self.doubt_bins > self._CONVINCING_BINS + self._credit_bins:
+            support = self._support_bins
+            support += (max(-against, 0.0) - support) / self._SUPPORT_FRAMES
+            self._support_bins = support = min(support, self._MOST_SUPPORT_BINS)
+            against -= self._CHANCE_BINS + self._CHANCE_PER_STRAY_BIN * stray
+            self._doubt_bins = max(self._doubt_bins + against - 1.5 * support, 0.0)
+            self.doubtful |= against > 0 or self._doubt_bins > 0
+            if self._doubt_bins > self._CONVINCING_BINS * (1 + 4 * support):
                 self.finding = None if self.finding else INVERTED
-                self.doubt_bins = self._credit_bins = 0.0
+                self._doubt_bins, self._support_bins = 0.0, self._MOST_SUPPORT_BINS / 2

@@ -137,7 +137,7 @@ class WiringMonitor:
             self._findings = self.findings
             self._fault, self._fault_since_hop = fault, self._hops
             self._appointments = [_Appointment() for _ in _KINDS]
-        if self._polarity.doubt_bins:
+        if self._polarity.doubtful:
             self._look_again(self._hops, 1)
 
     def _look_again(self, hop: int, times: int) -> None:

@@ -107,9 +107,11 @@ class Camera:
         # Only rising bins count: they hold direct sound, and a held note cannot vote again.
         low = bin_powers[:, self._low_band]
         freshness = np.maximum(low[1:-1] - 1.5 * low[:-2], 0.0) / (low[1:-1] + floor)
-        cross = spectra[0, 1:-1, self._low_band] * spectra[1, 1:-1, self._low_band].conj()
-        cross *= freshness / (np.abs(cross) + _TINY)
-        fits = cross.view(np.float64) @ self._steering
+        cross = spectra[0, 1:, self._low_band] * spectra[1, 1:, self._low_band].conj()
+        cross /= np.abs(cross) + _TINY
+        # A source keeps its phase into the next frame. Wind and hiss do so only by chance.
+        steadiness = np.maximum((cross[:-1] * cross[1:].conj()).real, 0.0)
+        fits = (cross[:-1] * (freshness * steadiness)).view(np.float64) @ self._steering
         upright, inverted = fits.max(axis=1), -fits.min(axis=1)
         fresh, fitting = freshness @ self._trust + _TINY, np.maximum(upright, inverted)
         # An edit that cuts into a sound splatters like an inverted click. Unlike a click, it
