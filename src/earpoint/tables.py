@@ -103,12 +103,15 @@ def read_table(path: PathLike, required: Sequence[str], optional: Sequence[str] 
     for line, row in _rows(str(path), lines, delimiter, header_line):
         if row == header or not any(row) or (row[0].startswith("#") and not any(row[1:])):
             continue
+        cells = [row[n] if n is not None and n < len(row) else "" for n in places.values()]
+        if not table.lines and all(map(_is_unit, places, cells)):
+            continue
         table.lines.append(line)
         if any(row[len(header) :]):
             cure = f"quote any cell that holds {delimiter!r}, and write decimals as 22.5"
             raise table.refusal(-1, "has more cells than the header", cure)
-        for column, place in places.items():
-            table.cells[column].append(row[place] if place is not None and place < len(row) else "")
+        for column, cell in zip(table.cells.values(), cells, strict=True):
+            column.append(cell)
     if not table.lines:
         raise EarpointError(f"{path}: has a header but no rows; add them")
     return table
@@ -156,6 +159,12 @@ def _places(name: str, header: list[str], columns: list[str]) -> dict[str, int |
             raise EarpointError(f"{name}: the unit of {near[0]!r} is unclear; call it {column}")
         places[column] = found[0] if found else None
     return places
+
+
+def _is_unit(column: str, cell: str) -> bool:
+    """Say whether a cell at most restates its column's unit, as loggers do below the header."""
+    text = cell.casefold().strip("-[]()")
+    return not text or bool(re.fullmatch(_UNITS.get(column.rpartition("_")[2], ""), text))
 
 
 def _rows(

@@ -14,9 +14,9 @@ from earpoint.heads.sides import Sides, judge_sides
 _FEWEST_DIRECTIONS = 4
 _NEIGHBOURS = 4
 _MOST_FOR_A_LINE = 500
-# In units of Woodworth's law, ahead and at the side: about 9 and 23 degrees. Real heads keep
-# within half of that.
+# In units of Woodworth's law, ahead and at the side: about 9 and 23 degrees.
 _TOLERANCES = (0.3, 0.4)
+_EAR_DEG = (70.0, 125.0)
 _SCATTERS = 4.0
 _LARGEST_SCATTER = 0.3
 _CLEARLY_ASIDE = 0.5
@@ -120,9 +120,10 @@ def _find_suspects(bearings: Sequence[Bearing]) -> tuple[list[Suspect], float]:
     lateral_deg = np.arange(-90.0, 91.0)
     heard_deg = np.interp(law + errors, _woodworth(lateral_deg), lateral_deg)
     heard_deg = np.where(np.abs(azimuths_deg) > 90, mirror_deg(heard_deg), heard_deg)
-    # Near the sides a head can hold a longer delay than the law, which is no other direction.
     odd = np.abs(errors) > np.maximum(tolerances, _SCATTERS * scatter)
-    odd &= arc_deg(azimuths_deg, heard_deg) > 0
+    # Sound from close to one ear reaches the other by several paths, and can seem to come late.
+    facing_an_ear = (np.abs(azimuths_deg) >= _EAR_DEG[0]) & (np.abs(azimuths_deg) <= _EAR_DEG[1])
+    odd &= ~(facing_an_ear & (errors * law > 0))
     suspects = [
         Suspect(n, bearings[n].name, bearings[n].azimuth_deg, float(heard_deg[n]))
         for n in np.flatnonzero(odd).tolist()

@@ -155,4 +155,4 @@ def _spellings(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()

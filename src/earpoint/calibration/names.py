@@ -83,7 +83,11 @@ def _numbers(components: list[str]) -> list[_Number]:
             word = _ANGLE_WORD.fullmatch(before)
             angle_word, sign_word = word.groups("") if word else ("", "")
             in_degrees = after.startswith(("°", "deg"))
-            touching = not match["gap"] and not match["sign"]
+            # take_30 may be an angle, but take30 and the 3 of take_3_90 count takes.
+            followed = re.search(r"\d", name[match.end() :]) is not None
+            touching = not match["sign"] and (
+                not match["gap"] or (followed and len(match["digits"]) == 1)
+            )
             counts_other = bool(_OTHER_WORD.fullmatch(before)) and (touching or "el" in before)
             value = float(re.sub("[,p]", ".", match["digits"]))
             if value > 360 or (counts_other and ("el" in before or not in_degrees)):

@@ -7,6 +7,7 @@ from earpoint.arrays import Floats
 from earpoint.heads.sofa.container import Container
 
 _ORIGIN, _AHEAD, _UP = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)
+_LARGEST_ROOM_M = 60.0
 
 
 def source_directions(
@@ -88,11 +89,8 @@ def _emitter_offsets(sofa: Container, measurements: int, emitters: int) -> Float
 def _cartesian(sofa: Container, variable: str, values: Floats, blank_distance: float) -> Floats:
     """Convert (..., 3) by the variable's type and units, either of which may be missing."""
     kind, units = (sofa.text(attribute, variable).lower() for attribute in ("Type", "Units"))
-    if kind or units:
-        spherical = kind.startswith("sph") or (not kind and units.startswith(("deg", "rad")))
-    else:
-        spherical = variable == "SourcePosition" and _looks_spherical(values)
-    if not spherical:
+    declared = kind.startswith("sph") or (not kind and units.startswith(("deg", "rad")))
+    if not declared and not (variable == "SourcePosition" and _looks_spherical(values)):
         return values
     azimuth, elevation, distance = np.moveaxis(values, -1, 0)
     if not units.startswith("rad"):
@@ -108,4 +106,4 @@ def _cartesian(sofa: Container, variable: str, values: Floats, blank_distance: f
 
 def _looks_spherical(values: Floats) -> bool:
     """Say whether the first column spans more than any measuring room does in metres."""
-    return bool(np.ptp(values[..., 0]) >= 30)
+    return bool(np.ptp(values[..., 0]) >= _LARGEST_ROOM_M and np.all(abs(values[..., 1]) <= 90))

@@ -10,6 +10,7 @@ NEAR_PLANE_DEG = 15.0
 _BAND_WIDTHS_DEG = (0.5, 2.5, 5.0, 10.0, NEAR_PLANE_DEG)
 _REACH_DEG = 15.0
 _SAME_DISTANCE_RATIO = 1.1
+_NEAR_FIELD_M = 0.8
 _ROUNDING_DEG = 0.01
 
 
@@ -26,7 +27,7 @@ def horizontal_plane(azimuths_deg: Floats, elevations_deg: Floats, distances: Fl
         return np.empty(0, int)
     for width_deg in _BAND_WIDTHS_DEG:
         band = near & (heights_deg <= heights_deg[near].min() + width_deg)
-        if _within_reach(azimuths_deg[near], azimuths_deg[band]).all():
+        if _within_reach(azimuths_deg[near], azimuths_deg[band], _REACH_DEG).all():
             break
 
     chosen = np.zeros_like(band)
@@ -34,8 +35,9 @@ def horizontal_plane(azimuths_deg: Floats, elevations_deg: Floats, distances: Fl
         shell = band & (distances >= distances[band].max() / _SAME_DISTANCE_RATIO)
         chosen |= shell
         band &= ~shell
-        # Nearer sources still serve in directions that have no farther one.
-        band[band] = ~_within_reach(azimuths_deg[band], azimuths_deg[shell], reach_deg=1.0)
+        # Nearer sources serve where there is no farther one; very near ones only in wide gaps.
+        reach_deg = np.where(distances[band] < _NEAR_FIELD_M, _REACH_DEG, 1.0)
+        band[band] = ~_within_reach(azimuths_deg[band], azimuths_deg[shell], reach_deg)
 
     candidates = np.flatnonzero(chosen)
     ranks = np.lexsort((-distances[candidates].round(2), heights_deg[candidates].round(2)))
@@ -43,7 +45,7 @@ def horizontal_plane(azimuths_deg: Floats, elevations_deg: Floats, distances: Fl
     return best_first[np.unique(azimuths_deg[best_first], return_index=True)[1]]
 
 
-def _within_reach(wanted_deg: Floats, offered_deg: Floats, reach_deg: float = _REACH_DEG) -> Flags:
+def _within_reach(wanted_deg: Floats, offered_deg: Floats, reach_deg: Floats | float) -> Flags:
     offered_deg = np.unique(offered_deg)
     above = np.searchsorted(offered_deg, wanted_deg)
     neighbours_deg = offered_deg.take([above - 1, above], mode="wrap")

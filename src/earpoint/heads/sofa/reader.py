@@ -18,6 +18,12 @@ from earpoint.heads.sofa.plane import NEAR_PLANE_DEG, horizontal_plane
 from earpoint.heads.sofa.taps import Layout, Selection, read_layout, read_taps
 
 _CHECKED_HZ = np.arange(200.0, 4000.0, 100.0)
+_FIX_GEOMETRY = "correct its SourcePosition or ListenerView"
+_REFUSALS = {
+    Sides.ALIKE: ("its two ears sound the same from every side", "use a two-ear file"),
+    Sides.TURNED: ("its azimuth 0 sounds from one side, not from ahead", _FIX_GEOMETRY),
+    Sides.UNRELATED: ("its azimuths do not follow what the two ears hear", _FIX_GEOMETRY),
+}
 
 
 def read_sofa(path: PathLike, channels: tuple[int, int] | None = None) -> Responses:
@@ -91,13 +97,8 @@ def _left_positive(sofa: Container, responses: Responses) -> Responses:
     sides = judge_sides(
         responses.azimuths_deg, cues.delays_s, cues.level_difference_db.mean(axis=1)
     )
-    if sides is Sides.ALIKE:
-        raise sofa.refusal("its two ears sound the same from every side", "use a two-ear file")
-    if sides is Sides.TURNED:
-        raise sofa.refusal(
-            "its azimuth 0 sounds from one side, not from ahead",
-            "correct its SourcePosition or ListenerView",
-        )
+    if sides in _REFUSALS:
+        raise sofa.refusal(*_REFUSALS[sides])
     if sides is not Sides.RIGHT_POSITIVE:
         return responses
     warnings.warn(
