@@ -28,7 +28,7 @@ class TrackingSettings:
 
     sources: int | None = None
     min_confidence: float | None = None
-    memory_s: float = 10.0
+    memory_s: float = 30.0
     jump_deg: float = 15.0
     offset_deg: float = 0.0
 

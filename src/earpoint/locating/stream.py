@@ -1,0 +1,128 @@
+"""The streaming core: blocks of audio in, estimates out. Files run through it too."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earpoint.arrays import Floats
+from earpoint.audio.hops import HopCutter, as_ears
+from earpoint.audio.limits import check_sample_rate
+from earpoint.audio.wiring.findings import Finding
+from earpoint.audio.wiring.monitor import WiringMonitor
+from earpoint.errors import EarpointError
+from earpoint.methods.contract import Method
+from earpoint.tracking.estimates import Estimate, Source
+from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.settings import TrackingSettings
+from earpoint.tracking.tracker import Tracker
+from earpoint.tracking.yaw import YawLog, YawOverTime
+
+
+class Stream:
+    """Locates sources in audio that arrives block by block. Get one from `Model.stream`.
+
+    The estimates do not depend on how the audio is split into blocks, and memory does not grow
+    with time.
+    """
+
+    def __init__(
+        self,
+        method: Method,
+        sample_rate_hz: float,
+        settings: TrackingSettings,
+        on_evidence: Callable[[Evidence], Any] | None = None,
+    ) -> None:
+        check_sample_rate(sample_rate_hz, "the stream")
+        self.sample_rate_hz = sample_rate_hz
+        self._method = method
+        self._settings = settings
+        self._on_evidence = on_evidence
+        self.reset()
+
+    def reset(self) -> None:
+        """Start afresh: time 0, no tracks, nothing remembered."""
+        framing = self._method.framing
+        self._cutter = HopCutter(self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples)
+        self._analyzer = self._method.analyzer(min(self.sample_rate_hz, framing.sample_rate_hz) / 2)
+        self._monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
+        self._tracker = Tracker(self._method.grid, framing.hop_s, self._settings)
+        self._yaw_log = YawLog()
+        self._yaw: YawOverTime | None = None
+        self._samples_in = 0
+        self._hops_out = 0
+        self._skipped_s = 0.0
+        self._flushed = False
+
+    def push(
+        self, block: ArrayLike, head_yaw_deg: float | YawOverTime | None = None
+    ) -> list[Estimate]:
+        """Take the next audio and return the estimates that it completes.
+
+        Parameters
+        ----------
+        block : (samples, 2)
+            Left ear first, float or integer. It is not kept, so its buffer may be reused.
+        head_yaw_deg
+            Where the head faces at the end of the block, positive left, or a function from an
+            array of times in seconds to that. Left out, the last one holds.
+        """
+        if self._flushed:
+            raise EarpointError("the stream has been flushed; call reset() to start a new one")
+        audio = as_ears(block)
+        if callable(head_yaw_deg):
+            self._yaw = head_yaw_deg
+        elif head_yaw_deg is not None:
+            end_s = (self._samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
+            self._yaw_log.add(end_s, head_yaw_deg)
+            self._yaw = self._yaw_log
+        self._samples_in += len(audio)
+        return self._estimate(self._cutter.push(audio))
+
+    def flush(self) -> list[Estimate]:
+        """End the stream and return its last estimates."""
+        if self._flushed:
+            return []
+        self._flushed = True
+        return self._estimate(self._cutter.flush())
+
+    def skip(self, duration_s: float) -> None:
+        """Note that audio was lost, so that later time stamps stay true."""
+        if not duration_s >= 0:
+            raise EarpointError(f"a skip must last 0 seconds or more; got {duration_s}")
+        self._skipped_s += duration_s
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every source heard so far, strongest first."""
+        return self._tracker.sources()
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The wiring faults seen so far."""
+        return self._monitor.findings
+
+    def _estimate(self, audio: Floats) -> list[Estimate]:
+        if not len(audio):
+            return []
+        framing, grid = self._method.framing, self._method.grid
+        step = framing.hop_samples * framing.hops_per_call
+        density = np.concatenate(
+            [self._density(audio[start : start + step]) for start in range(0, len(audio), step)]
+        )
+        ends_s = (self._hops_out + np.arange(1, len(density) + 1)) * framing.hop_s
+        times_s = np.maximum(ends_s - framing.lag_s, 0) + self._skipped_s
+        self._hops_out += len(density)
+        evidence = Evidence(times_s, grid.azimuths_deg, density)
+        if self._on_evidence is not None:
+            self._on_evidence(evidence)
+        return self._tracker.follow(evidence, None if self._yaw is None else self._yaw(times_s))
+
+    def _density(self, audio: Floats) -> Floats:
+        density = self._analyzer.analyze(audio)
+        faulty = self._monitor.faulty(audio)
+        hops = audio.reshape(len(density), -1)
+        blank = (hops[:, 2:] == hops[:, :-2]).all(axis=1)  # digital silence, at any DC offset
+        density[blank if self._settings.forced else blank | faulty] = 0
+        return density

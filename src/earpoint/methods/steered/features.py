@@ -1,0 +1,166 @@
+"""What the network sees of each time-frequency unit, and the cues that it weighs."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from earpoint.arrays import Floats
+from earpoint.methods.steered.layout import UNITS
+
+FEATURES = 16
+EGO_FEATURES = 2
+FAST_DECAY = 0.7  # for each frame: about 45 ms
+SLOW_DECAY = 0.98  # about 0.8 s
+SETTLING_FRAMES = 12.0
+LOG_SCALE = 0.3
+LOG_LIMIT = 3.0
+# Rounding errors in an empty band are alike in both ears. A floor keeps them from looking coherent.
+RELATIVE_FLOOR = 1e-8
+ABSOLUTE_FLOOR = 1e-18
+EGO_LOADING = 0.01
+EGO_FLOOR = 1e-6
+EGO_RANK = UNITS // 4
+_FRAMES_PER_PRODUCT = 32
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Frames of units. Phases are (2, frames, units): real and imaginary, at most 1 long.
+
+    `level_difference` is the natural logarithm of left power over right power.
+    """
+
+    features: Floats
+    phase: Floats
+    recent_phase: Floats
+    background_phase: Floats
+    level_difference: Floats
+
+
+@cache
+def _smoothing_matrix(decay: float, frames: int) -> Floats:
+    age = np.subtract.outer(np.arange(frames), np.arange(frames))
+    return np.tril((1 - decay) * decay ** np.abs(age)).astype(np.float32)
+
+
+class _RunningMean:
+    """An exponential mean along frames, by matrix products, and unbiased from the start."""
+
+    def __init__(self, decay: float) -> None:
+        self._decay = decay
+        self._frames = 0
+        self._carried: Floats = np.zeros(1, np.float32)
+
+    def __call__(self, values: Floats) -> Floats:
+        means, frames = np.empty_like(values), values.shape[1]
+        firsts = values[:, ::_FRAMES_PER_PRODUCT].copy()
+        for start in range(0, frames, _FRAMES_PER_PRODUCT):
+            part, out = (each[:, start : start + _FRAMES_PER_PRODUCT] for each in (values, means))
+            # The past rides in on the first frame, which saves a pass over the others.
+            part[:, 0] += self._carried
+            np.matmul(_smoothing_matrix(self._decay, part.shape[1]), part, out=out)
+            self._carried = out[:, -1] * (self._decay / (1 - self._decay))
+        values[:, ::_FRAMES_PER_PRODUCT] = firsts
+        if self._decay**self._frames > 1e-7:
+            filled = 1 - self._decay ** (self._frames + np.arange(1.0, frames + 1))
+            means /= filled.astype(np.float32)[:, None]
+        self._frames += frames
+        return means
+
+
+class Observer:
+    """Computes the features of one stream. None of them depends on the gain."""
+
+    def __init__(self, ego_covariance: Floats | None = None) -> None:
+        self._ego = None if ego_covariance is None else _loaded(ego_covariance)
+        self._fast, self._slow = _RunningMean(FAST_DECAY), _RunningMean(SLOW_DECAY)
+        self._previous: Floats | None = None
+        self._frames = 0
+
+    def observe(self, covariances: Floats) -> Observation:
+        """Describe pooled covariances, (4, frames, units), which are floored in place."""
+        frames = covariances.shape[1]
+        covariances[:2] += _floor(covariances[:2])
+        instant = np.empty((5, frames, UNITS), np.float32)
+        log_power, phase, level, power = instant[0], instant[1:3], instant[3], instant[4]
+        np.add(covariances[0], covariances[1], out=power)
+        np.log(power, out=log_power)
+        phase[:], level[:] = _phase_and_level(covariances)
+
+        recent = self._fast(covariances)
+        recent_phase, recent_level = _phase_and_level(recent)
+        background = self._slow(instant)
+        background_phase = background[1:3]
+        first = instant[:3, :1] if self._previous is None else self._previous
+        previous = np.concatenate([first, instant[:3, :-1]], axis=1)
+        self._previous = instant[:3, -1:]
+        beside = np.zeros_like(phase)
+        beside[..., 1:] = phase[..., :-1]
+        beside[..., :-1] += phase[..., 1:]
+
+        count = FEATURES + EGO_FEATURES * (self._ego is not None)
+        features = np.empty((count, frames, UNITS), np.float32)
+        overall = np.log(background[4] @ np.full((UNITS, 1), 1 / UNITS, np.float32))
+        references = (background[0], np.log(background[4]), np.log(recent[0] + recent[1]))
+        for row, reference in enumerate((*references, previous[0], overall)):
+            np.subtract(log_power, reference, out=features[row])
+        np.subtract(level, recent_level, out=features[5])
+        np.subtract(level, background[3], out=features[6])
+        features[7] = level
+        np.abs(features[5:8], out=features[5:8])
+        _compress(features[:8])
+        for row, other in enumerate((recent_phase, background_phase, previous[1:], beside), 8):
+            _agreement(phase, other, features[row])
+        for row, each in enumerate((phase, recent_phase, background_phase), 12):
+            _agreement(each, each, features[row])
+        features[15] = np.exp(-(self._frames + np.arange(frames)) / SETTLING_FRAMES)[:, None]
+        self._frames = min(self._frames + frames, 40 * int(SETTLING_FRAMES))
+        if self._ego is not None:
+            _compare_with_ego(covariances, phase, self._ego, features[FEATURES:])
+        return Observation(features, phase, recent_phase, background_phase, level)
+
+
+def ego_phase(ego_covariance: Floats) -> Floats:
+    """Return the (2, units) phase of the device's own noise, shortened where it is diffuse."""
+    return _phase_and_level(_loaded(ego_covariance))[0]
+
+
+def _floor(powers: Floats) -> Floats:
+    shares = np.full((UNITS, 1), RELATIVE_FLOOR / UNITS, np.float32)
+    floor: Floats = (powers @ shares).sum(axis=0) + ABSOLUTE_FLOOR
+    return floor
+
+
+def _phase_and_level(covariances: Floats) -> tuple[Floats, Floats]:
+    ratio = covariances[0] / covariances[1]
+    return covariances[2:] / (np.sqrt(ratio) * covariances[1]), np.log(ratio)
+
+
+def _compress(logarithms: Floats) -> None:
+    logarithms *= LOG_SCALE
+    logarithms.clip(-LOG_LIMIT, LOG_LIMIT, out=logarithms)
+
+
+def _agreement(one: Floats, other: Floats, out: Floats) -> None:
+    products = one * other
+    np.add(products[0], products[1], out=out)
+
+
+def _loaded(covariance: Floats) -> Floats:
+    """Scale to unit mean power, and add a little to the diagonal so that it can be inverted."""
+    loaded: Floats = (covariance / covariance[:2].mean()).astype(np.float32)
+    loaded[:2] += EGO_LOADING * loaded[:2].mean(axis=0) + EGO_FLOOR
+    return loaded
+
+
+def _compare_with_ego(covariances: Floats, phase: Floats, ego: Floats, out: Floats) -> None:
+    """Say how far each unit stands out from the device's noise, and how like it its phase is."""
+    left, right, real, imaginary = ego
+    inverse = np.stack([right, left, -2 * real, -2 * imaginary])
+    inverse /= left * right - real**2 - imaginary**2
+    whitened = np.log(np.einsum("ctu,cu->tu", covariances, inverse))
+    # The noise's level today is unknown. The quieter units of each frame show it.
+    out[0] = whitened - np.partition(whitened, EGO_RANK)[:, EGO_RANK, None]
+    _compress(out[0])
+    _agreement(phase, _phase_and_level(ego)[0][:, None], out[1])

@@ -1,0 +1,58 @@
+"""How the method divides time, frequency and azimuth. The shipped weights depend on all of it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earpoint.angles import mirror_deg, wrap_deg
+from earpoint.arrays import Floats, Integers
+from earpoint.methods.contract import Framing, Grid
+
+SAMPLE_RATE_HZ = 16_000
+FRAME_SAMPLES = 512
+FRAME_HOP_SAMPLES = 256
+FREQUENCIES_HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / SAMPLE_RATE_HZ)
+FADE_IN_SAMPLES = 32
+
+# A row of evidence sums four frames, and describes the moment at which it starts.
+FRAMES_PER_ROW = 4
+ROW_SAMPLES = FRAMES_PER_ROW * FRAME_HOP_SAMPLES
+FRAMING = Framing(SAMPLE_RATE_HZ, ROW_SAMPLES, lag_s=ROW_SAMPLES / SAMPLE_RATE_HZ, hops_per_call=32)
+
+# Bins are pooled into units: singly up to 1.3 kHz, where harmonics matter, then ever wider.
+# Bins 0 and 1 are left out, because they alone hold a DC offset.
+UNIT_RUNS = ((2, 42, 1), (42, 98, 2), (98, 178, 4), (178, 242, 8))  # first bin, end bin, width
+UNITS = sum((end - first) // width for first, end, width in UNIT_RUNS)
+UNITS_PER_PATCH = 4
+PATCHES = UNITS // UNITS_PER_PATCH
+BANDS = 12
+
+STEP_DEG = 5.0
+FRONT = Grid(np.arange(-90.0, 91.0, STEP_DEG), mirrored=True)
+CIRCLE = Grid(np.arange(-175.0, 181.0, STEP_DEG), mirrored=False)
+
+
+def pool_bins(bins: NDArray[Any]) -> NDArray[Any]:
+    """Sum (..., bins) into (..., units)."""
+    runs = []
+    for first, end, width in UNIT_RUNS:
+        run = bins[..., first:end]
+        for _ in range(width.bit_length() - 1):
+            run = run[..., 0::2] + run[..., 1::2]
+        runs.append(run)
+    return np.concatenate(runs, axis=-1)
+
+
+BINS_PER_UNIT: Floats = pool_bins(np.ones(len(FREQUENCIES_HZ), np.float32))
+
+
+def neighbours(grid: Grid, reach: int) -> Integers:
+    """Return, for each direction: itself, those `reach` steps towards each ear, and its twin."""
+    azimuths_deg = grid.azimuths_deg
+    leftwards_deg = np.where(np.abs(azimuths_deg) > 90, -reach * STEP_DEG, reach * STEP_DEG)
+    around_deg = wrap_deg(azimuths_deg[:, None] + np.outer(leftwards_deg, [0, 1, -1]))
+    around_deg = np.column_stack([around_deg, mirror_deg(azimuths_deg)])
+    if grid.mirrored:
+        around_deg = np.where(np.abs(around_deg) > 90, mirror_deg(around_deg), around_deg)
+    return np.searchsorted(azimuths_deg, around_deg)

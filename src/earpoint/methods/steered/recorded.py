@@ -1,0 +1,94 @@
+"""A head's cues from recordings made in an ordinary room."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earpoint.arrays import Floats
+from earpoint.audio.sound import Sound
+from earpoint.heads.cues import Cues
+from earpoint.methods.material import Take
+from earpoint.methods.steered.features import ABSOLUTE_FLOOR, Observer
+from earpoint.methods.steered.layers import Weights
+from earpoint.methods.steered.layout import (
+    FRAME_HOP_SAMPLES,
+    FRAMING,
+    FREQUENCIES_HZ,
+    ROW_SAMPLES,
+    SAMPLE_RATE_HZ,
+    UNITS,
+    pool_bins,
+)
+from earpoint.methods.steered.spectra import Spectra
+from earpoint.methods.steered.weighting import Weighting
+
+# A take is long, so it can afford to keep only its most direct moments.
+_TRUST_POWER = 2
+# Ripple finer than this comes from the room's echoes, not from the head.
+_SMOOTHING_HZ = 110.0
+# Where a take holds no coherent sound, its phase falls back on a plain delay.
+_PLAIN_DELAY_WEIGHT = 0.1
+_UNIT_OF_BIN = (
+    np.interp(
+        FREQUENCIES_HZ, pool_bins(FREQUENCIES_HZ) / pool_bins(FREQUENCIES_HZ**0), np.arange(UNITS)
+    )
+    .round()
+    .astype(int)
+)
+
+
+def mean_covariance(sound: Sound) -> Floats:
+    """Return a steady sound's (4, bins) covariance."""
+    blocks = [(block.sum(axis=1, dtype=float), block.shape[1]) for block in _covariances(sound)]
+    totals, frames = zip(*blocks, strict=True)
+    mean: Floats = np.sum(totals, axis=0) / sum(frames)
+    return mean
+
+
+def cues_of_takes(takes: Sequence[Take], weights: Weights, ego_covariance: Floats | None) -> Cues:
+    """Average each azimuth's cues over the moments that the network takes for direct sound."""
+    azimuths_deg, direction = np.unique([take.azimuth_deg for take in takes], return_inverse=True)
+    sums = np.zeros((4, len(azimuths_deg), len(FREQUENCIES_HZ)))
+    for index, take in zip(direction, takes, strict=True):
+        sums[:, index] += _trusted_sums(take, weights, ego_covariance)
+    real, imaginary, level_db, trust = sums
+    trust = _smoothed(trust)
+    trust += 0.01 * trust.mean(axis=1, keepdims=True) + ABSOLUTE_FLOOR
+    half_db = _smoothed(level_db) / trust / 2
+    levels_db = np.stack([half_db, -half_db], axis=2)
+    cross = (real + 1j * imaginary) / trust
+    raw = Cues.from_cross_spectra(azimuths_deg, FREQUENCIES_HZ, cross, levels_db)
+    remainder = _smoothed(raw.remainder * trust) / trust + _PLAIN_DELAY_WEIGHT
+    return Cues(azimuths_deg, FREQUENCIES_HZ, raw.delays_s, remainder, levels_db)
+
+
+def _covariances(sound: Sound) -> Iterator[Floats]:
+    audio = sound.at_rate(SAMPLE_RATE_HZ).astype(np.float32)
+    audio = np.pad(audio, ((0, -len(audio) % ROW_SAMPLES), (0, 0)), mode="edge")
+    spectra, step = Spectra(), ROW_SAMPLES * FRAMING.hops_per_call
+    for start in range(0, len(audio), step):
+        yield spectra.covariances(audio[start : start + step])
+
+
+def _trusted_sums(take: Take, weights: Weights, ego_covariance: Floats | None) -> Floats:
+    """Sum the phase's two parts and the level difference, each weighted, and then the weights."""
+    observer, weighting = Observer(ego_covariance), Weighting(weights, generic=False)
+    sums, frames = np.zeros((4, len(FREQUENCIES_HZ))), 0
+    for covariances in _covariances(take.sound):
+        trust = weighting(observer.observe(pool_bins(covariances)).features)[0][0]
+        times_s = (frames + np.arange(len(trust))) * FRAME_HOP_SAMPLES / SAMPLE_RATE_HZ
+        frames += len(trust)
+        active = np.searchsorted(take.active_spans_s.ravel(), times_s, side="right") % 2 == 1
+        trust = trust[active][:, _UNIT_OF_BIN] ** _TRUST_POWER
+        left, right = np.sqrt(covariances[:2, active] + ABSOLUTE_FLOOR)
+        cues = (*(covariances[2:, active] / (left * right)), 20 * np.log10(left / right), 1)
+        sums += [(cue * trust).sum(axis=0) for cue in cues]
+    return sums
+
+
+def _smoothed(values: NDArray[Any]) -> NDArray[Any]:
+    kernel = np.exp(-0.5 * (np.subtract.outer(FREQUENCIES_HZ, FREQUENCIES_HZ) / _SMOOTHING_HZ) ** 2)
+    smoothed: NDArray[Any] = values @ (kernel / kernel.sum(axis=0))
+    return smoothed

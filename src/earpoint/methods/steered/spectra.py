@@ -1,0 +1,43 @@
+"""From audio to the two ears' powers and their cross-spectrum, frame by frame."""
+
+import numpy as np
+
+from earpoint.arrays import Floats
+from earpoint.methods.steered.layout import FADE_IN_SAMPLES, FRAME_HOP_SAMPLES, FRAME_SAMPLES
+
+_WINDOW = np.hanning(FRAME_SAMPLES + 1)[:-1].astype(np.float32)
+
+
+class Spectra:
+    """A streaming short-time Fourier transform with half-overlapping Hann frames."""
+
+    def __init__(self) -> None:
+        self._last_hop: Floats | None = None
+
+    def covariances(self, audio: Floats) -> Floats:
+        """Turn whole hops of float32 (samples, 2) into (4, frames, bins).
+
+        The four are the left power, the right power, and the real and imaginary parts of left
+        times conjugate right.
+        """
+        hops = audio.T.copy().reshape(2, -1, FRAME_HOP_SAMPLES)
+        if self._last_hop is None:
+            # An abrupt start, above all from a DC offset, would be a click straight ahead.
+            offset = hops[:, 0].mean(axis=1, keepdims=True)
+            start = hops[:, 0, :FADE_IN_SAMPLES]
+            start[:] = offset + (start - offset) * np.linspace(0, 1, FADE_IN_SAMPLES)
+            self._last_hop = offset
+        frames = np.empty((2, hops.shape[1], FRAME_SAMPLES), np.float32)
+        frames[:, 0, :FRAME_HOP_SAMPLES] = self._last_hop
+        frames[:, 1:, :FRAME_HOP_SAMPLES] = hops[:, :-1]
+        frames[:, :, FRAME_HOP_SAMPLES:] = hops
+        frames *= _WINDOW
+        self._last_hop = hops[:, -1]
+
+        spectra = np.fft.rfft(frames, norm="ortho")
+        covariances = np.empty((4, *spectra.shape[1:]), np.float32)
+        squares = np.square(spectra.view(np.float32))
+        np.add(squares[..., 0::2], squares[..., 1::2], out=covariances[:2])
+        cross = spectra[0] * spectra[1].conj()
+        covariances[2], covariances[3] = cross.real, cross.imag
+        return covariances

@@ -1,0 +1,122 @@
+"""From frames of evidence to estimates with stable track numbers."""
+
+import math
+
+from earpoint.angles import mirror_deg, wrap_deg
+from earpoint.arrays import Floats
+from earpoint.methods.contract import Grid
+from earpoint.tracking.estimates import Estimate, Source
+from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.peaks import Peak, PeakFinder
+from earpoint.tracking.settings import TrackingSettings
+from earpoint.tracking.track import Track
+
+START_CONFIDENCE = 0.8
+KEEP_CONFIDENCE = 0.45
+_STILL_SOUNDING_S = 0.3
+# Of two tracks equally near an answer, the one that was just heard takes it.
+_STALENESS_COST = 0.5
+
+
+class Tracker:
+    """Follows sources. By default one must be sure to appear, and less sure to stay."""
+
+    def __init__(self, grid: Grid, hop_s: float, settings: TrackingSettings) -> None:
+        self._finder = PeakFinder(grid)
+        self._mirrored, self._hop_s, self._settings = grid.mirrored, hop_s, settings
+        self._start = settings.min_confidence or START_CONFIDENCE * self._finder.best_confidence
+        self._keep = settings.min_confidence or KEEP_CONFIDENCE * self._finder.best_confidence
+        self._tracks: list[Track] = []
+        self._ended: list[tuple[float, bool, Source]] = []
+        self._numbers_given = 0
+        self._next_expiry_s = math.inf
+
+    def follow(self, evidence: Evidence, yaws_deg: Floats | None) -> list[Estimate]:
+        """Return at least one estimate for each frame."""
+        times_s = evidence.times_s.tolist()
+        peaks = self._finder.find(evidence.density, self._keep, forced=self._settings.forced)
+        yaws = [None] * len(times_s) if yaws_deg is None else yaws_deg.tolist()
+        estimates: list[Estimate] = []
+        for time_s, found, yaw_deg in zip(times_s, peaks, yaws, strict=True):
+            heard = found and self._follow_frame(time_s, found, yaw_deg)
+            estimates += heard or [Estimate(time_s)]
+        return estimates
+
+    def sources(self) -> list[Source]:
+        """Return one answer for each track so far, strongest first."""
+        ranked = sorted([*self._ended, *map(self._summarize, self._tracks)], key=lambda x: -x[0])
+        # Of the guesses that were only forced, the best is enough.
+        return [source for rank, (_, sure, source) in enumerate(ranked) if sure or rank == 0]
+
+    def _follow_frame(
+        self, time_s: float, peaks: list[Peak], yaw_deg: float | None
+    ) -> list[Estimate]:
+        if time_s > self._next_expiry_s:
+            self._end_stale_tracks(time_s)
+        estimates: list[Estimate] = []
+        for peak, track in zip(peaks, self._assign(time_s, peaks, yaw_deg or 0.0), strict=True):
+            if peak.confidence < self._start and (estimates or not self._settings.forced):
+                silent_s = time_s - track.heard_s if track else math.inf
+                if silent_s > _STILL_SOUNDING_S + self._hop_s or not self._is_sure(track):
+                    continue
+            if track is None:
+                self._numbers_given += 1
+                track = Track(self._numbers_given, time_s, peak.azimuth_deg, yaw_deg or 0.0)
+                self._tracks.append(track)
+                self._next_expiry_s = min(self._next_expiry_s, time_s + self._memory_s)
+            track.update(time_s, peak, yaw_deg, self._mirrored)
+            azimuth_deg, twin_deg = self._as_mounted(track.azimuth_deg, track.side_known)
+            world_deg = None if yaw_deg is None else wrap_deg(azimuth_deg + yaw_deg)
+            estimates.append(
+                Estimate(time_s, track.number, azimuth_deg, twin_deg, peak.confidence, world_deg)
+            )
+            if len(estimates) == self._settings.sources:
+                break
+        return estimates
+
+    @property
+    def _memory_s(self) -> float:
+        return self._settings.memory_s + 1.5 * self._hop_s
+
+    def _is_sure(self, track: Track | None) -> bool:
+        return track is not None and track.tally.best_confidence >= self._start
+
+    def _assign(self, time_s: float, peaks: list[Peak], yaw_deg: float) -> list[Track | None]:
+        """Pair peaks with tracks, nearest first."""
+        pairs = []
+        for index, peak in enumerate(peaks):
+            # Towards the ears, cues change slowly with azimuth and answers scatter more.
+            sideways = math.sin(math.radians(peak.azimuth_deg)) ** 8
+            gate_deg = self._settings.jump_deg * (1 + 0.5 * sideways)
+            for track in self._tracks:
+                miss = track.miss_deg(time_s, peak.azimuth_deg, yaw_deg, self._mirrored) / gate_deg
+                if miss <= 1:
+                    cost = miss + _STALENESS_COST * min(time_s - track.heard_s, 1.0)
+                    pairs.append((cost, index, track.number, track))
+        assigned: list[Track | None] = [None] * len(peaks)
+        for _, index, _, track in sorted(pairs):
+            if assigned[index] is None and track not in assigned:
+                assigned[index] = track
+        return assigned
+
+    def _end_stale_tracks(self, time_s: float) -> None:
+        oldest_s = time_s - self._memory_s
+        self._ended += [self._summarize(each) for each in self._tracks if each.heard_s < oldest_s]
+        self._tracks = [track for track in self._tracks if track.heard_s >= oldest_s]
+        heard_s = min((track.heard_s for track in self._tracks), default=math.inf)
+        self._next_expiry_s = heard_s + self._memory_s
+
+    def _summarize(self, track: Track) -> tuple[float, bool, Source]:
+        tally = track.tally
+        azimuth_deg, confidence, world_deg = tally.answer()
+        if world_deg is not None:
+            world_deg = wrap_deg(world_deg + self._settings.offset_deg)
+        mounted_deg = self._as_mounted(azimuth_deg, tally.side_known)
+        source = Source(track.number, *mounted_deg, confidence, tally.rows * self._hop_s, world_deg)
+        return tally.strength, self._is_sure(track), source
+
+    def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
+        offset_deg = self._settings.offset_deg
+        if side_known or not self._mirrored:
+            return wrap_deg(azimuth_deg + offset_deg), None
+        return wrap_deg(azimuth_deg + offset_deg), wrap_deg(mirror_deg(azimuth_deg) + offset_deg)
