@@ -1,0 +1,1 @@
+"""Makes the shipped weights and the built-in head: `python -m training`."""

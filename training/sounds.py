@@ -1,0 +1,90 @@
+"""Made-up sounds that the recordings lack: knocks, alarms, music, noises and fans."""
+
+import numpy as np
+from numpy.random import Generator
+
+from earpoint.arrays import Floats
+from earpoint.methods.steered.layout import SAMPLE_RATE_HZ
+
+CLIP_SAMPLES = 65_536
+_TIMES_S = np.arange(CLIP_SAMPLES) / SAMPLE_RATE_HZ
+_DURATION_S = CLIP_SAMPLES / SAMPLE_RATE_HZ
+_OCTAVES = np.log2(np.maximum(np.fft.rfftfreq(CLIP_SAMPLES, 1 / SAMPLE_RATE_HZ), 40) / 1000)
+
+
+def _log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def coloured_noise(rng: Generator) -> Floats:
+    """Steady noise: white, tilted, or, now and then, a band."""
+    gain_db = rng.uniform(-7, 2) * _OCTAVES * (rng.random() < 0.7)
+    if rng.random() < 0.25:
+        distance = (_OCTAVES - rng.uniform(-2.5, 2.5)) / _log_uniform(rng, 0.05, 1.5)
+        gain_db = gain_db - 10 * np.log10(1 + distance**8)
+    spectrum = np.fft.rfft(rng.standard_normal(CLIP_SAMPLES)) * 10 ** (gain_db / 20)
+    noise: Floats = np.fft.irfft(spectrum)
+    return noise / noise.std()
+
+
+def noise_bursts(rng: Generator) -> Floats:
+    period_s = _log_uniform(rng, 0.15, 4)
+    gate = (_TIMES_S / period_s) % 1 < rng.uniform(0.2, 1.6)
+    swell = 1 + rng.uniform(-1, 1) ** 3 * np.sin(2 * np.pi * rng.uniform(1, 8) * _TIMES_S)
+    bursts: Floats = coloured_noise(rng) * gate * swell
+    return bursts
+
+
+def knocks(rng: Generator) -> Floats:
+    """Claps, clicks and knocks."""
+    envelope = np.zeros(CLIP_SAMPLES)
+    decay_s = _log_uniform(rng, 0.0005, 0.04)
+    for start in rng.integers(CLIP_SAMPLES, size=rng.integers(2, 10)):
+        envelope[start:] += rng.uniform(0.4, 1) * np.exp(
+            -_TIMES_S[: CLIP_SAMPLES - start] / decay_s
+        )
+    return coloured_noise(rng) * envelope
+
+
+def _harmonics(rng: Generator, pitch_hz: Floats, count: int) -> Floats:
+    turns = np.cumsum(pitch_hz) / SAMPLE_RATE_HZ
+    slope, tone = rng.uniform(0.3, 2), np.zeros(len(pitch_hz))
+    for order in range(1, min(count, int(0.49 * SAMPLE_RATE_HZ / pitch_hz.max())) + 1):
+        angle = (2 * np.pi * ((order * turns + rng.random()) % 1)).astype(np.float32)
+        tone += rng.uniform(0.3, 1) / order**slope * np.sin(angle)
+    return tone
+
+
+def alarm(rng: Generator) -> Floats:
+    """Beeps and sirens. Pure tones are included so that the network learns to doubt them."""
+    sweep = np.sin(2 * np.pi * _log_uniform(rng, 0.3, 6) * _TIMES_S) * (rng.random() < 0.4)
+    pitch_hz = _log_uniform(rng, 150, 5000) * (1 + rng.uniform(0, 0.4) * sweep)
+    cycle = np.sin(2 * np.pi * _TIMES_S / _log_uniform(rng, 0.15, 3)) + rng.uniform(-0.5, 2)
+    gate = np.clip(cycle * _log_uniform(rng, 5, 300), 0, 1)
+    beeps: Floats = _harmonics(rng, pitch_hz, int(rng.choice([1, 1, 3, 8, 30]))) * gate
+    return beeps
+
+
+def music(rng: Generator) -> Floats:
+    """Plucked or bowed notes, several at a time."""
+    tune = np.zeros(2 * CLIP_SAMPLES)
+    attack_s, decay_s = _log_uniform(rng, 0.002, 0.08), _log_uniform(rng, 0.08, 1.0)
+    times_s = _TIMES_S[: int(min(4 * decay_s, _DURATION_S / 2) * SAMPLE_RATE_HZ)]
+    envelope = (
+        (1 - np.exp(-times_s / attack_s))
+        * np.exp(-times_s / decay_s)
+        * np.hanning(2 * len(times_s))[len(times_s) :]
+    )
+    for start in rng.integers(CLIP_SAMPLES, size=rng.integers(4, 16)):
+        vibrato = 1 + rng.uniform(0, 0.01) * np.sin(2 * np.pi * 5.5 * times_s)
+        note = _harmonics(rng, 110 * 2 ** (rng.integers(40) / 12) * vibrato, 16)
+        tune[start : start + len(note)] += note * envelope
+    return tune[:CLIP_SAMPLES] + tune[CLIP_SAMPLES:]
+
+
+def fan(rng: Generator) -> Floats:
+    """A motor's hum in a rush of air, in any proportion."""
+    wobble = 1 + rng.uniform(0, 0.15) ** 2 * np.sin(2 * np.pi * rng.uniform(0.1, 2) * _TIMES_S)
+    hum = _harmonics(rng, _log_uniform(rng, 45, 700) * wobble, int(rng.integers(1, 25)))
+    whole: Floats = coloured_noise(rng) + _log_uniform(rng, 0.05, 4) * hum / hum.std()
+    return whole
