@@ -1,26 +1,54 @@
-"""Calibrating the default method through the command, start-up included."""
+"""Calibrating the default method, and evaluate, render and demo, small and large."""
 
 from collections.abc import Iterator
-from statistics import median
+from functools import partial
 
+import soundfile
+
+import earpoint
 from benchmarks.harness import SHARED, Figure
-from benchmarks.processes import EARPOINT, cost
-from benchmarks.workloads import scratch, write_takes
+from benchmarks.processes import EARPOINT, both_ways, cost
+from benchmarks.workloads import HEAD, ROOM, scratch, speech, write_takes
 
-_MOST_S = 5
+_LONGEST_CALIBRATION_S = 5.0
 
 
-def run(takes_s: float = 600, sofa_pattern: str = "*.sofa") -> Iterator[Figure]:
+def run(large_s: float = 600) -> Iterator[Figure]:
+    yield from _calibration(large_s)
+    yield from _rendering(large_s)
+
+
+def _calibration(large_s: float) -> Iterator[Figure]:
     with scratch() as folder:
-        calibrate = [*EARPOINT, "calibrate", "-o", folder / "head.earpoint"]
-        paths = sorted((SHARED / "data").rglob(sofa_pattern))
-        times_s = {path.name: cost([*calibrate, path]).wall_s for path in paths}
-        slowest = max(times_s, key=times_s.__getitem__)
-        yield Figure(f"median of {len(paths)} SOFA files", median(times_s.values()), "s")
-        yield Figure(f"the slowest, {slowest}", times_s[slowest], "s", at_most=_MOST_S)
+        model = folder / "model.earpoint"
+        paths = sorted((SHARED / "data").rglob("*.sofa"))
+        slowest_s = max(cost([*EARPOINT, "calibrate", path, "-o", model]).wall_s for path in paths)
+        name = f"calibrate from the slowest of {len(paths)} SOFA files: command"
+        yield Figure(name, slowest_s, "s", at_most=_LONGEST_CALIBRATION_S)
+        for total_s in (30, large_s):
+            takes = write_takes(folder / f"{total_s}", total_s)
+            yield from both_ways(
+                f"calibrate from {total_s:g} s of takes at 48 kHz",
+                ["calibrate", takes, "-o", model],
+                partial(earpoint.calibrate, takes),
+                at_most_s=_LONGEST_CALIBRATION_S,
+            )
+            yield from both_ways(
+                f"evaluate {total_s:g} s of takes at 48 kHz",
+                ["evaluate", takes, "--model", model],
+                partial(earpoint.evaluate, takes, model),
+            )
 
-        takes = cost([*calibrate, write_takes(folder / "takes", takes_s)])
-        yield Figure(
-            f"{takes_s / 60:g} minutes of takes at 48 kHz", takes.wall_s, "s", at_most=_MOST_S
-        )
-        yield Figure("  peak memory", takes.peak_mb, "MB")
+
+def _rendering(large_s: float) -> Iterator[Figure]:
+    with scratch() as folder:
+        dry, scene = folder / "dry.wav", folder / "scene.wav"
+        for duration_s in (5, large_s):
+            soundfile.write(dry, speech(duration_s, 48_000).audio, 48_000)
+            for kind, head in (("a head", HEAD), ("a measured room", ROOM)):
+                yield from both_ways(
+                    f"render {duration_s:g} s at 48 kHz, moving, through {kind}",
+                    ["render", dry, "--head", head, "--azimuth", "-60:60", "-o", scene],
+                    partial(earpoint.render_file, dry, scene, earpoint.read_sofa(head), (-60, 60)),
+                )
+        yield Figure("demo: command", cost([*EARPOINT, "demo", "-o", folder / "a.png"]).wall_s, "s")

@@ -268,7 +268,17 @@ def assert_read_or_refused(path):
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(
     variable=st.sampled_from(
-        ["Data_IR", "Data_Delay", "Data_SamplingRate", "SourcePosition", "SourceView", "ListenerPosition", "ListenerView", "ListenerUp", "EmitterPosition"]
+        [
+            "Data_IR",
+            "Data_Delay",
+            "Data_SamplingRate",
+            "SourcePosition",
+            "SourceView",
+            "ListenerPosition",
+            "ListenerView",
+            "ListenerUp",
+            "EmitterPosition",
+        ]
     ),
     shape=st.lists(st.sampled_from([0, 1, 2, 3, 12]), max_size=4),
     fill=st.sampled_from([0.0, 1.0, -3.5, 1e300, np.nan, np.inf, b"text"]),

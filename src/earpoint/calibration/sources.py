@@ -41,9 +41,9 @@ def read_ego_noise(noise: PathLike | Sound, channels: tuple[int, int] | None) ->
         name, sound = "the ego noise", Sound(as_ears(noise.audio), noise.sample_rate_hz)
     else:
         name, sound = os.fspath(noise), read_ears(noise, channels)
-    if sound.duration_s < _SHORTEST_EGO_NOISE_S or not np.ptp(sound.audio, axis=0).any():
+    if sound.duration_s < _SHORTEST_EGO_NOISE_S or not np.ptp(sound.audio, axis=0).all():
         raise EarpointError(
-            f"{name}: is silent or under {_SHORTEST_EGO_NOISE_S:g} s long; "
+            f"{name}: is silent in an ear, or under {_SHORTEST_EGO_NOISE_S:g} s long; "
             "record a few seconds of the device running, with nobody talking"
         )
     return sound
