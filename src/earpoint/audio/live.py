@@ -1,0 +1,132 @@
+"""Live audio that never waits for its reader: what has grown old is dropped instead."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Self
+
+from earpoint.arrays import Floats
+from earpoint.audio.clock import Arrival, Capture, CaptureClock
+from earpoint.audio.files import AudioInput
+from earpoint.audio.microphone import Microphone
+from earpoint.audio.recorder import Recorder
+
+_OLDEST_S = 1.0
+_MOST_WAITING_BLOCKS = 8
+
+
+class LiveInput:
+    """An `AudioInput` that a thread fills from a device or a pipe.
+
+    The thread also records, so a slow reader costs the recording nothing. Audio that comes faster
+    than it sounds is not live, and none of it is dropped.
+
+    Parameters
+    ----------
+    duration_s
+        End after this long, lost audio included.
+
+    Attributes
+    ----------
+    origin_unix_s
+        When the first sample was captured, as the latest block tells it.
+    on_loss
+        Called with the seconds that were lost, before the block that follows them.
+    on_block
+        Called with each block as it is read.
+    """
+
+    frames = None
+
+    def __init__(
+        self,
+        source: Microphone | AudioInput,
+        *,
+        duration_s: float | None = None,
+        recorder: Recorder | None = None,
+    ) -> None:
+        self.name = source.name
+        self.sample_rate_hz = source.sample_rate_hz
+        self.origin_unix_s = time.time()
+        self.on_loss: Callable[[float], None] = lambda _: None
+        self.on_block: Callable[[Floats], None] = lambda _: None
+        if isinstance(source, Microphone):
+            self._arrivals = source.arrivals()
+        else:
+            self._arrivals = (Arrival(block, time.monotonic()) for block in source.blocks())
+        self._clock = CaptureClock(self.sample_rate_hz, can_lose=isinstance(source, Microphone))
+        self._last_sample = None if duration_s is None else round(duration_s * self.sample_rate_hz)
+        self._recorder = recorder
+        self._changed = threading.Condition()
+        self._waiting: deque[tuple[float, Capture]] = deque()
+        self._ended = False
+        self._failure: Exception | None = None
+
+    def __enter__(self) -> Self:
+        # A daemon, because nothing can wake it from a read of a silent pipe.
+        threading.Thread(target=self._pump, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._end()
+
+    def blocks(self) -> Iterator[Floats]:
+        """Yield float32 (samples, 2), left ear first."""
+        next_sample = 0
+        while capture := self._take():
+            self.origin_unix_s = capture.origin_unix_s
+            if capture.start_sample > next_sample:
+                self.on_loss((capture.start_sample - next_sample) / self.sample_rate_hz)
+            next_sample = capture.end_sample
+            self.on_block(capture.audio)
+            yield capture.audio
+        if self._failure is not None:
+            raise self._failure
+
+    def _take(self) -> Capture | None:
+        with self._changed:
+            while not (self._waiting or self._ended):
+                self._changed.wait()
+            self._changed.notify()
+            return self._waiting.popleft()[1] if self._waiting else None
+
+    def _pump(self) -> None:
+        try:
+            for arrival in self._arrivals:
+                for capture in self._clock.place(arrival):
+                    self._offer(capture)
+                if self._ended:
+                    break
+        except Exception as failure:  # The reader raises it, after the audio that came before.
+            self._failure = failure
+        finally:
+            self._end()
+
+    def _offer(self, capture: Capture) -> None:
+        is_last = self._last_sample is not None and capture.end_sample >= self._last_sample
+        if self._last_sample is not None and is_last:
+            start_sample = min(capture.start_sample, self._last_sample)
+            audio = capture.audio[: self._last_sample - start_sample]
+            capture = Capture(audio, start_sample, capture.origin_unix_s)
+        with self._changed:
+            while not (
+                self._clock.live or self._ended or len(self._waiting) < _MOST_WAITING_BLOCKS
+            ):
+                self._changed.wait()
+            if self._ended:
+                return
+            if self._recorder is not None:
+                self._recorder.write(capture)
+            now_s = time.monotonic()
+            if self._clock.live and self._waiting and now_s - self._waiting[0][0] > _OLDEST_S:
+                self._waiting.clear()
+            self._waiting.append((now_s, capture))
+            self._ended = is_last
+            self._changed.notify()
+
+    def _end(self) -> None:
+        # Under the lock, so that the recorder is never closed in the middle of a write.
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()

@@ -1,0 +1,34 @@
+"""What the commands that capture audio share."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from earpoint.audio.live import LiveInput
+from earpoint.audio.microphone import Microphone, choose_device, input_devices
+from earpoint.calibration.live_listener import Listener
+from earpoint.cli.console import say
+
+
+def add_device(parser: argparse._ActionsContainer) -> None:
+    """Add the options that `open_microphone` reads, apart from --channels."""
+    parser.add_argument(
+        "--device",
+        metavar="NAME",
+        help="a name, part of one, or a number from listen --list-devices (default: the system's)",
+    )
+    parser.add_argument(
+        "--rate", type=int, metavar="HZ", help="the device's sample rate (default: its own)"
+    )
+
+
+def open_microphone(arguments: argparse.Namespace) -> Microphone:
+    device = choose_device(input_devices(), arguments.device)
+    return Microphone(device, arguments.channels, arguments.rate)
+
+
+@contextmanager
+def open_listener(arguments: argparse.Namespace) -> Iterator[Listener]:
+    """Open the device for prompted sounds."""
+    with open_microphone(arguments) as microphone, LiveInput(microphone) as live:
+        yield Listener(live, say)
