@@ -70,22 +70,21 @@ class SndfileDecoder:
 
     def blocks(self) -> Iterator[Floats]:
         """Yield all that can be read, as float32 (samples, n_channels)."""
-        frames_read = 0
-        while True:
-            block = np.empty((SAMPLES_PER_BLOCK // self.n_channels, self.n_channels), np.float32)
+        # NumPy scales 16-bit samples, the commonest kind, several times faster than libsndfile.
+        short = self._sound.subtype == "PCM_16"
+        shape = (SAMPLES_PER_BLOCK // self.n_channels, self.n_channels)
+        frames_read, failed = 0, False
+        while not failed:
+            block = np.empty(shape, np.int16 if short else np.float32)
             try:
-                block = self._sound.read(out=block)
+                count = len(self._sound.read(out=block))
             except soundfile.LibsndfileError:
-                self._cut_short = True
+                count, failed = self._frames_before_failure() - frames_read, True
+            if count <= 0:
                 break
-            if not len(block):
-                break
-            frames_read += len(block)
-            yield block
-        salvaged = self._frames_before_failure() - frames_read if len(block) else 0
-        if salvaged > 0:
-            frames_read += salvaged
-            yield block[:salvaged]
+            frames_read += count
+            yield np.multiply(block[:count], 2**-15, dtype=np.float32) if short else block[:count]
+        self._cut_short |= failed
         if frames_read:
             self._warn_of_loss(frames_read)
 
