@@ -9,7 +9,7 @@ from earpoint.heads.convolution import fft_size
 from earpoint.heads.cues import Cues
 from earpoint.heads.interaural import cues_of, responses_of
 from earpoint.heads.responses import Responses
-from earpoint.methods.segments import cut_segments, floored, hann, segment_spectra
+from earpoint.methods.segments import floored, hann, phase_transform, segment_spectra
 
 _ALL_ROUND_DEG = np.arange(-177.5, 181, 2.5)
 _FRAME_S = 0.02
@@ -37,10 +37,9 @@ def apparent_head(labelled: Sequence[tuple[float, Floats]], sample_rate_hz: int)
     cross = np.zeros((len(azimuths_deg), len(frequencies_hz)), complex)
     powers = np.zeros((len(azimuths_deg), 2, len(frequencies_hz)))
     for member, (_, audio) in zip(members, labelled, strict=True):
-        segments = cut_segments(audio.T, size, max(size // 2, len(audio) // _MOST_FRAMES))
-        spectra = segment_spectra(segments, hann(size), size)
-        products = spectra[0] * spectra[1].conj()
-        cross[member] += np.mean(products / floored(np.abs(products)), axis=0)
+        step = max(size // 2, len(audio) // _MOST_FRAMES)
+        spectra = segment_spectra(audio, hann(size), step, size)
+        cross[member] += phase_transform(spectra[0] * spectra[1].conj()).mean(axis=0)
         powers[member] += np.mean(np.abs(spectra) ** 2, axis=1)
     levels_db = 10 * np.log10(floored(powers)).mT
     levels_db -= levels_db.mean(axis=2, keepdims=True)

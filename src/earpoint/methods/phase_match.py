@@ -6,7 +6,7 @@ from earpoint.arrays import Floats
 from earpoint.heads.cues import unit_phasor
 from earpoint.heads.responses import Responses
 from earpoint.methods.apparent_head import frame_samples
-from earpoint.methods.segments import MovingSum, Segmenter, floored, hann, segment_spectra
+from earpoint.methods.segments import MovingSum, Overlap, hann, phase_transform, segment_spectra
 
 _BAND_HZ = (100.0, 7500.0)
 
@@ -36,14 +36,14 @@ class PhaseMatch:
 
     def reset(self) -> None:
         """Start on a new stream."""
-        self._segmenter = Segmenter(len(self._window), self._hop_samples)
+        self._overlap = Overlap(len(self._window) - self._hop_samples)
         self._history = MovingSum(self._window_hops)
 
     def push(self, audio: Floats) -> Floats:
         """Turn whole hops, (samples, 2), into (hops, the head's directions)."""
-        spectra = segment_spectra(self._segmenter.push(audio), self._window, len(self._window))
-        cross = spectra[0, :, self._band] * spectra[1, :, self._band].conj()
-        cross *= 1 / floored(np.abs(cross))
+        audio = self._overlap.push(audio)
+        spectra = segment_spectra(audio, self._window, self._hop_samples, len(self._window))
+        cross = phase_transform(spectra[0, :, self._band] * spectra[1, :, self._band].conj())
         steady = np.ascontiguousarray(self._history.push(cross))
         # A bin counts as far as its phase holds still, which quiets the bins of mere noise.
         steady *= np.abs(steady)

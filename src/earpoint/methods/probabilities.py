@@ -33,8 +33,11 @@ _PRESENCE_STEEPNESS = 8
 # In less time than this, chance makes noise fit some direction as well as a source does.
 _SHORTEST_MATCH_S = 0.2
 _LEAST_MATCH = 1e-3
+_SKIRT_DROP = 4.0
 _LEAST_SHARE = 1e-3
+_LEAST_PEAK_SHARE = 0.05
 _DOUBT = 0.002
+_MATCH_SHARPNESS = 30.0
 _FAR_DEG = 30.0
 _CUES = 5
 
@@ -122,13 +125,14 @@ class Probabilities:
     def density(self, scores: Floats, matches: Floats) -> Floats:
         """Turn scores and `PhaseMatch` rows into (hops, directions), ranked as the scores are."""
         scaled = _scaled(scores)
-        cues, peak = self._cues(scaled, matches), _peak(scaled, self.sharpness)
         near = self._arcs_deg[scaled.argmax(axis=1)] <= CONFIDENCE_RADIUS_DEG
+        # The chance of a far miss is the trust's to give, so the peak's own skirts are lowered.
+        peak = _peak(scaled - _SKIRT_DROP / self.sharpness * ~near, self.sharpness)
         # Spread the doubt evenly, leaving as much near the peak as it is likely to deserve.
         by_chance, in_peak = near.mean(axis=1), peak.sum(axis=1, where=near)
-        trust = _logistic(cues, self.trust_weights)
+        trust = _logistic(self._cues(scaled, matches), self.trust_weights)
         share = (trust - by_chance) / np.maximum(in_peak - by_chance, _LEAST_SHARE)
-        share = np.clip(share, 0.1, 1)[:, None]
+        share = np.clip(share, _LEAST_PEAK_SHARE, 1)[:, None]
         presence = _presence(matches, self.threshold)[:, None]
         density: Floats = presence * (share * peak + (1 - share) / peak.shape[1])
         return density
@@ -182,7 +186,7 @@ class Probabilities:
         away_deg = self._arcs_to_head_deg[winners]
         best = np.maximum(matches.max(axis=1), _LEAST_MATCH)
         # Matches fall away from the best one, so this is about the arc to it, but never jumps.
-        disagreement_deg = np.sum(_peak(matches / best[:, None], 30) * away_deg, axis=1)
+        disagreement_deg = np.sum(_peak(matches / best[:, None], _MATCH_SHARPNESS) * away_deg, axis=1)
         near = matches.max(axis=1, where=away_deg <= CONFIDENCE_RADIUS_DEG / 2, initial=0)
         far = matches.max(axis=1, where=away_deg > CONFIDENCE_RADIUS_DEG, initial=0)
         lead = (near - far) / best
@@ -209,7 +213,7 @@ class Probabilities:
         samples, bandwidth_hz = hops * self.framing.hop_samples, self.framing.sample_rate_hz / 2
         conditions, match = Conditions(self.head, samples, rng), self._phase_match(bandwidth_hz)
         order = np.resize(rng.permutation(len(examples.held_out)), scenes)
-        for scene, index in enumerate(order):
+        for scene, index in enumerate(order.tolist()):
             if scene < _BACKGROUND_SHARE * scenes:
                 truth, audio = -1, conditions.background()
             else:
@@ -263,7 +267,7 @@ def _fit_logistic(cues: Floats, outcomes: Floats, weights: Floats) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
     chances = np.clip(outcomes, _DOUBT, 1 - _DOUBT)
-    shares = np.ravel([chances, 1 - chances] * (weights + _LEAST_SHARE))
+    shares = np.ravel(np.stack([chances, 1 - chances]) * (weights + _LEAST_SHARE))
     regression = LogisticRegression(solver="newton-cholesky")
     regression.fit(np.tile(cues, (2, 1)), np.repeat([1, 0], len(cues)), shares)
     return np.concatenate([regression.intercept_, regression.coef_[0]])

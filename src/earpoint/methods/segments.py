@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from earpoint.arrays import Floats
+from earpoint.arrays import Complexes, Floats
 
 TINY = float(np.finfo(np.float32).tiny)
 
@@ -19,47 +19,56 @@ def hann(length: int) -> Floats:
     return np.hanning(length + 1)[:-1].astype(np.float32)
 
 
-def cut_segments(ears: Floats, length: int, step: int) -> Floats:
-    """View (2, samples) as (2, segments, length), one segment every `step` samples."""
-    if ears.shape[1] < length:
-        return np.empty((2, 0, length), ears.dtype)
-    return sliding_window_view(ears, length, axis=1)[:, ::step]
+def count_segments(samples: int, length: int, step: int) -> int:
+    """Return how many whole segments fit, one every `step` samples."""
+    return max((samples - length) // step + 1, 0)
 
 
-def segment_spectra(segments: Floats, window: Floats, fft_size: int) -> NDArray[np.complex64]:
-    """Return the spectra of windowed, zero-padded segments, each without its DC offset."""
+def segment_spectra(audio: Floats, window: Floats, step: int, fft_size: int) -> Complexes:
+    """Return complex64 (2, segments, bins) for (samples, 2), one segment every `step` samples.
+
+    Each segment loses its DC offset, and is windowed and padded with zeros.
+    """
     import scipy.fft
 
-    length = len(window)
-    padded = np.zeros((*segments.shape[:-1], fft_size), np.float32)
-    offsets = np.einsum("...n,n->...", segments, window / window.sum())
-    padded[..., :length] = (segments - offsets[..., None]) * window
-    spectra: NDArray[np.complex64] = scipy.fft.rfft(padded)
+    from earpoint.methods.segment_kernels import fill_segments
+
+    padded = np.empty((2, count_segments(len(audio), len(window), step), fft_size), np.float32)
+    fill_segments(np.asarray(audio, np.float32).ravel(), window, step, padded)
+    spectra: Complexes = scipy.fft.rfft(padded)
     return spectra
+
+
+def phase_transform(cross: Complexes) -> Complexes:
+    """Scale contiguous complex64 (segments, bins) to a magnitude of 1, in place."""
+    from earpoint.methods.segment_kernels import whiten
+
+    whiten(cross.view(np.float32), _WHITENING_FLOOR)
+    return cross
 
 
 def floored(power: Floats) -> Floats:
     """Make (..., bins) safe to divide by, so that whitening leaves empty bins empty."""
-    return np.maximum(power, _WHITENING_FLOOR * power.mean(axis=-1, keepdims=True) + TINY)
+    floor = _WHITENING_FLOOR * power.mean(axis=-1, keepdims=True) + TINY
+    divisor: Floats = np.maximum(power, floor)
+    return divisor
 
 
-class Segmenter:
-    """Cuts a stream into overlapping segments, one ending at every `step` samples."""
+class Overlap:
+    """Puts the latest `samples` of a stream before each new block, for segments that span both."""
 
-    def __init__(self, length: int, step: int) -> None:
-        self._length, self._step = length, step
+    def __init__(self, samples: int) -> None:
+        self._samples = samples
         self._past: Floats | None = None
 
     def push(self, audio: Floats) -> Floats:
-        """Turn whole steps of (samples, 2) into (2, steps, length)."""
-        overlap = self._length - self._step
+        """Return (samples, 2) with its past in front."""
         if self._past is None:
             # Holding the first sample keeps a DC offset from starting as a click in both ears.
-            self._past = np.repeat(audio[:1].T, overlap, axis=1)
-        ears = np.empty((2, overlap + len(audio)), np.float32)
-        ears[:, :overlap], ears[:, overlap:] = self._past, audio.T
-        self._past = ears[:, len(audio) :].copy()
-        return cut_segments(ears, self._length, self._step)
+            self._past = np.repeat(audio[:1], self._samples, axis=0)
+        joined = np.concatenate([self._past, audio])
+        self._past = joined[len(audio) :].copy()
+        return joined
 
 
 class MovingSum:

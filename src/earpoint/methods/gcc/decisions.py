@@ -6,7 +6,7 @@ import numpy as np
 
 from earpoint.arrays import Floats
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ, Correlator
-from earpoint.methods.segments import MovingSum, Segmenter
+from earpoint.methods.segments import MovingSum, Overlap
 
 
 class Classifier(Protocol):
@@ -34,14 +34,14 @@ class SlidingScorer:
         self._correlator, self._classifier = correlator, classifier
         self._segments_per_hop = segments_per_hop
         self._band_share = 2 * bandwidth_hz / SAMPLE_RATE_HZ
-        self._segmenter = Segmenter(correlator.segment_samples, correlator.step_samples)
+        self._overlap = Overlap(correlator.segment_samples - correlator.step_samples)
         self._history = MovingSum(segments)
 
     def score(self, audio: Floats) -> Floats:
         """Turn whole hops, (samples, 2), into (hops, classes)."""
-        segments, smooths = self._segmenter.push(audio), self._correlator.smoothing > 1
+        audio, smooths = self._overlap.push(audio), self._correlator.smoothing > 1
         every = self._segments_per_hop if smooths else 1
-        waveforms = self._correlator.correlate(segments, self._history, every, self._band_share)
+        waveforms = self._correlator.correlate(audio, self._history, every, self._band_share)
         # Digital silence is a waveform of zeros, which speaks for no class.
         scores = self._classifier.scores(waveforms) * waveforms.any(axis=1, keepdims=True)
         if smooths:

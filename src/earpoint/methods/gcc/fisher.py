@@ -46,10 +46,11 @@ class FisherDiscriminant:
     def scores(self, waveforms: Floats) -> Floats:
         """Return log-likelihoods, (waveforms, classes)."""
         projection, log_scales = self._projection
-        extended = np.ones((len(waveforms), len(projection)), np.float32)
-        extended[:, :-1] = waveforms
-        white = (extended @ projection).reshape(len(waveforms), *self.means.shape)
-        scores: Floats = log_scales - np.einsum("nkd,nkd->nk", white, white)
+        # With the waveforms along the last axis, the sum of squares runs in vector lanes.
+        extended = np.ones((len(projection), len(waveforms)), np.float32)
+        extended[:-1] = waveforms.T
+        white = (projection.T @ extended).reshape(*self.means.shape, len(waveforms))
+        scores: Floats = log_scales - np.einsum("kdn,kdn->kn", white, white).T
         return scores
 
     @cached_property

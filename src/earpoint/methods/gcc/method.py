@@ -53,7 +53,7 @@ class _Gcc(Method, Generic[C]):
         window_samples = (options.segments - 1) * step + correlator.segment_samples
         self._window_hops = math.ceil(window_samples / hop_samples)
         lag_s = window_samples / SAMPLE_RATE_HZ / 2
-        hops_per_call = 2 * SEGMENTS_PER_BLOCK // self._segments_per_hop
+        hops_per_call = SEGMENTS_PER_BLOCK // self._segments_per_hop
         self.framing = Framing(SAMPLE_RATE_HZ, hop_samples, lag_s, hops_per_call)
 
     @classmethod

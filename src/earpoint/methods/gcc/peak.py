@@ -39,7 +39,8 @@ def _spline(max_lag: int) -> tuple[Floats, Floats]:
 def _peak_bins(waveforms: Floats, bins: int) -> Integers:
     """Bins are 2l / (bins - 1) wide, as in the paper, and centred so that left mirrors right."""
     max_lag = waveforms.shape[1] // 2
-    return np.rint((peak_lags(waveforms) / max_lag + 1) * (bins - 1) / 2).astype(np.intp)
+    positions: Floats = (peak_lags(waveforms) / max_lag + 1) * (bins - 1) / 2
+    return positions.round().astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,18 +11,26 @@ import numpy as np
 from earpoint.arrays import Complexes, Floats
 from earpoint.heads.interaural import interaural_delays_s
 from earpoint.heads.responses import Responses
-from earpoint.methods.segments import TINY, MovingSum, cut_segments, floored, hann, segment_spectra
+from earpoint.methods.segments import (
+    TINY,
+    MovingSum,
+    count_segments,
+    floored,
+    hann,
+    phase_transform,
+    segment_spectra,
+)
 
 Weighting: TypeAlias = Literal["plain", "equalized", "phat", "scot"]
 
 SAMPLE_RATE_HZ = 16_000
-SEGMENTS_PER_BLOCK = 128
-"""This many segments' spectra stay within a processor's second-level cache."""
+SEGMENTS_PER_BLOCK = 256
+"""This many segments' spectra stay within a processor's cache."""
 
 
 def max_lag_for(head: Responses) -> int:
     """Return the paper's l at 16 kHz: just past the longest interaural delay of a head."""
-    return math.ceil(np.abs(interaural_delays_s(head)).max() * SAMPLE_RATE_HZ) + 1
+    return math.ceil(float(np.abs(interaural_delays_s(head)).max()) * SAMPLE_RATE_HZ) + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,60 +67,58 @@ class Correlator:
     def waveforms(self, audio: Floats, every: int = 1) -> Floats:
         """Return float32 (waveforms, lags) for whole (samples, 2) audio.
 
-        There is a waveform at each `every`-th segment that ends a full run of `smoothing`.
+        The first is of the first `smoothing` segments, and one follows each `every` more.
         """
         blocks = list(self.blocks(audio, every))
         return np.concatenate([np.empty((0, 2 * self.max_lag + 1), np.float32), *blocks])
 
     def blocks(self, audio: Floats, every: int = 1) -> Iterator[Floats]:
         """Yield the rows of `waveforms`, a few at a time."""
-        segments = self._segments(audio)
-        if segments.shape[1] < self.smoothing:
-            return
+        length, step = self.segment_samples, self.step_samples
         history = MovingSum(self.smoothing)
-        first = (self.smoothing - every) % every
-        incomplete = (self.smoothing - 1 - first) // every
-        if first:
-            self.correlate(segments[:, :first], history)
+
+        def stretch(first: int, count: int) -> Floats:
+            return audio[first * step : (first + count - 1) * step + length]
+
+        if count_segments(len(audio), length, step) < self.smoothing:
+            return
+        yield self.correlate(stretch(0, self.smoothing), history, self.smoothing)
         size = max(SEGMENTS_PER_BLOCK // every, 1) * every
-        for start in range(first, segments.shape[1] - every + 1, size):
-            block = self.correlate(segments[:, start : start + size], history, every)
-            yield block[max(incomplete, 0) :]
-            incomplete -= len(block)
+        for first in range(self.smoothing, count_segments(len(audio), length, step), size):
+            yield self.correlate(stretch(first, size), history, every)
 
     def correlate(
-        self, segments: Floats, history: MovingSum, every: int = 1, band_share: float = 1.0
+        self, audio: Floats, history: MovingSum, every: int = 1, band_share: float = 1.0
     ) -> Floats:
-        """Turn a stream's next (2, segments, samples) into (segments // `every`, lags).
+        """Turn (samples, 2) that holds a stream's next segments into (segments // `every`, lags).
 
         `history` carries the last `smoothing` spectra between calls. Only the lowest
         `band_share` of the spectrum counts.
         """
         bins = int(min(band_share, 1) * (self.fft_size // 2)) + 1
-        left, right = segment_spectra(segments, self._window, self.fft_size)[..., :bins]
-        cross = left * right.conj()
+        left, right = self._spectra(audio)[..., :bins]
+        cross = right.conj()
+        cross *= left
         if self.weighting == "phat":
-            cross = self._smooth(cross, history, every)
-            cross *= 1 / floored(np.abs(cross))
+            cross = phase_transform(self._smooth(cross, history, every))
         else:
             spectra = np.stack([cross, np.abs(left) ** 2, np.abs(right) ** 2], axis=1)
             spectra = self._smooth(spectra, history, every)
             cross = self._weigh(spectra[:, 0].copy(), spectra[:, 1:].real)
         waveforms: Floats = cross.view(np.float32) @ self._inverse_transform[: 2 * bins]
-        return waveforms
+        return waveforms[:, : 2 * self.max_lag + 1]
 
     def equalized_by(self, sounds: Iterable[Floats]) -> Self:
         """Return a copy that equalizes by the mean power in both ears of (samples, 2) sounds."""
         total, count = np.zeros(self.fft_size // 2 + 1), 0
         for audio in sounds:
-            spectra = segment_spectra(self._segments(audio), self._window, self.fft_size)
+            spectra = self._spectra(audio)
             total += np.sum(np.abs(spectra) ** 2, axis=(0, 1))
             count += 2 * spectra.shape[1]
         return replace(self, weighting="equalized", mean_power=(total / count).astype(np.float32))
 
-    def _segments(self, audio: Floats) -> Floats:
-        ears = np.ascontiguousarray(audio.T, np.float32)
-        return cut_segments(ears, self.segment_samples, self.step_samples)
+    def _spectra(self, audio: Floats) -> Complexes:
+        return segment_spectra(audio, self._window, self.step_samples, self.fft_size)
 
     def _smooth(self, spectra: Complexes, history: MovingSum, every: int) -> Complexes:
         if self.smoothing == 1:
@@ -141,9 +147,10 @@ class Correlator:
     def _inverse_transform(self) -> Floats:
         """The inverse FFT at the wanted lags only, for interleaved real and imaginary parts."""
         bins = np.arange(self.fft_size // 2 + 1)
-        lags = np.arange(-self.max_lag, self.max_lag + 1)
+        # A whole number of vector registers is faster to fill, even with some lags to spare.
+        lags = np.arange(math.ceil((2 * self.max_lag + 1) / 16) * 16) - self.max_lag
         phases = 2 * np.pi * np.outer(bins, lags) / self.fft_size
         has_twin = (bins > 0) & (2 * bins < self.fft_size)
         scale = (1 + has_twin)[:, None, None] / self.fft_size
         parts = np.stack([np.cos(phases), -np.sin(phases)], axis=1) * scale
-        return parts.reshape(-1, len(lags)).astype(np.float32)
+        return np.asarray(parts.reshape(-1, len(lags)), np.float32)

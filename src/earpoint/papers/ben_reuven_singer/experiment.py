@@ -78,13 +78,13 @@ def reproduce(
     rows += _table_2(corpus, correlator, phat, rng)
     tell(0.6)
 
-    sizes = [size for size in _SIZES_PER_CLASS if size < segments]
+    sizes = [CLASSES * size for size in _SIZES_PER_CLASS if size < segments]
     learning = {
         "Fisher": [phat.errors(phat.fisher(n)) for n in sizes] + [fisher],
-        "Perceptron": [phat.errors(phat.perceptron(Kernel(), per_class=n)) for n in sizes]
+        "Perceptron": [phat.errors(phat.perceptron(Kernel(), count=n)) for n in sizes]
         + [perceptron],
     }
-    totals = [CLASSES * size for size in [*sizes, segments]]
+    totals = [*sizes, CLASSES * segments]
     drawn = {
         "figure-1": figures.mean_waveforms({"PHAT": phat, "Equalized": equalized}),
         "figure-3": figures.error_curves(totals, learning, "Training segments"),

@@ -10,7 +10,7 @@ from earpoint.methods.gcc.decisions import Classifier
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.peak import PeakHistograms
 from earpoint.methods.gcc.perceptron import Kernel, KernelPerceptron
-from earpoint.methods.gcc.training import labelled_waveforms, shuffled
+from earpoint.methods.gcc.training import labelled_waveforms
 from earpoint.methods.gcc.waveforms import Correlator
 from earpoint.methods.gcc.widrow_hoff import WidrowHoff
 from earpoint.papers.ben_reuven_singer.corpus import AZIMUTHS_DEG, Corpus
@@ -40,7 +40,11 @@ class Errors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A corpus as waveforms: the training half shuffled, the test half by class and in time."""
+    """A corpus as waveforms.
+
+    The test half runs by class and in time. The training half is shuffled in rounds of one from
+    each class, so that its first rows, however few, are a fair training set.
+    """
 
     training: Floats
     training_labels: Integers
@@ -50,24 +54,26 @@ class Trial:
     @classmethod
     def of(cls, corpus: Corpus, correlator: Correlator, rng: np.random.Generator) -> Self:
         """Smoothed waveforms come from every window to train, and from separate ones to test."""
-        return cls(
-            *shuffled(*labelled_waveforms(correlator, corpus.training), rng),
-            *labelled_waveforms(correlator, corpus.test, every=correlator.smoothing),
-        )
+        waveforms, labels = labelled_waveforms(correlator, corpus.training)
+        by_class = rng.permuted(np.arange(len(labels)).reshape(CLASSES, -1), axis=1)
+        order = rng.permuted(by_class.T, axis=1).ravel()
+        test = labelled_waveforms(correlator, corpus.test, every=correlator.smoothing)
+        return cls(waveforms[order], labels[order], *test)
 
     def peak(self) -> PeakHistograms:
         return PeakHistograms.fit(self.training, self.training_labels, CLASSES)
 
-    def fisher(self, per_class: int | None = None) -> FisherDiscriminant:
-        """Fit on the first `per_class` training waveforms of each class, or on all."""
-        return FisherDiscriminant.fit(*self._subset(per_class), CLASSES)
+    def fisher(self, count: int | None = None) -> FisherDiscriminant:
+        """Fit on the first `count` training waveforms, or on all."""
+        return FisherDiscriminant.fit(self.training[:count], self.training_labels[:count], CLASSES)
 
     def perceptron(
-        self, kernel: Kernel, *, per_class: int | None = None, budget: int | None = None
+        self, kernel: Kernel, *, count: int | None = None, budget: int | None = None
     ) -> KernelPerceptron:
         """Make one pass: the paper's way, or, given a budget, averaged as the method is."""
         blank = KernelPerceptron.blank(kernel, self.training.shape[1], CLASSES, budget)
-        return blank.partial_fit(*self._subset(per_class), average=budget is not None)
+        waveforms, labels = self.training[:count], self.training_labels[:count]
+        return blank.partial_fit(waveforms, labels, average=budget is not None)
 
     def errors(self, classifier: Classifier, segments: int = 1) -> Errors:
         """Test on the summed scores of runs of `segments` that do not overlap."""
@@ -81,8 +87,3 @@ class Trial:
         regression = WidrowHoff.fit(self.training, AZIMUTHS_DEG[self.training_labels])
         distances_deg = np.abs(regression.predict_deg(self.test)[:, None] - AZIMUTHS_DEG)
         return Errors.of(self.test_labels, distances_deg.argmin(axis=1))
-
-    def _subset(self, per_class: int | None) -> tuple[Floats, Integers]:
-        members = [np.flatnonzero(self.training_labels == n)[:per_class] for n in range(CLASSES)]
-        chosen = np.sort(np.concatenate(members))
-        return self.training[chosen], self.training_labels[chosen]
