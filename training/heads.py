@@ -3,6 +3,7 @@
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,7 +24,7 @@ from training.draw import chance, choice, log_uniform, uniform
 from training.frontend import Heads
 from training.split import files_in
 
-SPACINGS_DEG = (5, 15, 30)
+SPACINGS_DEG = (5, 15, 30, 45)
 _SCALES = (0.28, 1.45)  # 5 to 25 cm
 _VARIANTS_OF_A_KIND = 5
 _MANIKINS = ("kemar", "cipic-021", "cipic-165")
@@ -31,6 +32,12 @@ _MANIKIN_WEIGHT = 5.0
 _SPHERES = 48
 _DEGREES = np.arange(360.0)
 _UNIT_FREQUENCIES_HZ = pool_bins(FREQUENCIES_HZ) / BINS_PER_UNIT
+
+
+class _Head(NamedTuple):
+    taps: Floats  # (360, 2, samples)
+    tables: Floats  # (spacings, phase and level, directions, units)
+    tells_front_from_back: bool
 
 
 def _size_s(cues: Cues) -> float:
@@ -47,8 +54,7 @@ def _scaled(head: Responses, scale: float, kept_asymmetry: float) -> Cues:
     return replace(cues, frequencies_hz=FREQUENCIES_HZ, delays_s=delays_s, levels_db=levels_db)
 
 
-def _with_tables(cues: Cues, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Return responses at every degree, and (spacings, phase and level, directions, units)."""
+def _with_tables(cues: Cues, rng: np.random.Generator) -> _Head:
     dense = responses_of(cues.at(_DEGREES))
     taps = dense.taps / np.sqrt(np.mean(dense.taps**2) * dense.taps.shape[1])
     if rng.random() < 0.5:
@@ -59,12 +65,13 @@ def _with_tables(cues: Cues, rng: np.random.Generator) -> tuple[Floats, Floats]:
         on_grid = cues_of(measured, FREQUENCIES_HZ).at(CIRCLE.azimuths_deg)
         table = Table(CIRCLE, np.angle(on_grid.phase), on_grid.level_difference_db, "measured", 5)
         tables.append(unit_cues(table))
-    return taps.transpose(0, 2, 1).astype(np.float32), np.array(tables, np.float32)
+    mirrored = Table.from_cues(cues, "measured").grid.mirrored
+    return _Head(
+        taps.transpose(0, 2, 1).astype(np.float32), np.array(tables, np.float32), not mirrored
+    )
 
 
-def _variants(
-    path: Path, usual_size_s: float, seed: tuple[int, ...]
-) -> list[tuple[Floats, Floats]]:
+def _variants(path: Path, usual_size_s: float, seed: tuple[int, ...]) -> list[_Head]:
     """First copies at human size, for the built-in head to meet; then copies at any size."""
     head, rng = read_sofa(path), np.random.default_rng(seed)
     to_usual = usual_size_s / _size_s(cues_of(head, FREQUENCIES_HZ))
@@ -76,12 +83,12 @@ def _variants(
     return [_with_tables(cues, rng) for cues in (*human, *(_scaled(head, s, 1) for s in scales))]
 
 
-def _sphere(seed: tuple[int, ...]) -> tuple[Floats, Floats]:
+def _sphere(seed: tuple[int, ...]) -> _Head:
     """A plain ball or, with its level differences faded out, two microphones on a bar."""
     rng = np.random.default_rng(seed)
     radius_m = 0.0875 * np.exp(rng.uniform(*np.log(_SCALES)))
     ball = sphere_responses(
-        radius_m, np.arange(-175.0, 181, 5), ear_azimuth_deg=rng.uniform(88, 102)
+        radius_m, np.arange(-175.0, 181, 5), ear_azimuth_deg=rng.choice([90, rng.uniform(85, 110)])
     )
     cues = cues_of(ball, FREQUENCIES_HZ)
     if rng.random() < 0.4:
@@ -103,7 +110,9 @@ class HeadBank:
         seeds = [(seed, validation, index) for index in range(len(paths) + _SPHERES)]
         measured = pool.map(_variants, paths, [usual_size_s] * len(paths), seeds)
         spheres = list(pool.map(_sphere, seeds[len(paths) :][: 6 if validation else None]))
-        taps, tables = zip(*(each for head in measured for each in head), *spheres, strict=True)
+        taps, tables, all_round = zip(
+            *(each for head in measured for each in head), *spheres, strict=True
+        )
         self.taps, self._tables = torch.tensor(np.array(taps)), torch.tensor(np.array(tables))
         self._builtin = torch.tensor(np.array(unit_cues(builtin), np.float32))
         self._frequencies_hz = torch.tensor(_UNIT_FREQUENCIES_HZ, dtype=torch.float32)
@@ -114,13 +123,14 @@ class HeadBank:
         human = np.tile(np.repeat([1, 0], _VARIANTS_OF_A_KIND), len(paths))
         no_spheres, all_spheres = np.zeros(len(spheres)), np.ones(len(spheres))
         self._human = torch.tensor([*(weights * human), *no_spheres])
-        self._measured = torch.tensor([*weights**0.5, *no_spheres])
         self._any = torch.tensor([*weights**0.5, *all_spheres])
+        self._all_round = self._any * torch.tensor(all_round)
+        self._spacings_deg = torch.tensor(SPACINGS_DEG).float()
 
     def choose(self, count: int, grid: Grid) -> tuple[Tensor, Tensor]:
         """Pick heads, and say which of them are met with the built-in table."""
         generic = chance(0.3 * grid.mirrored, count)
-        calibrated = choice(self._any if grid.mirrored else self._measured, count)
+        calibrated = choice(self._any if grid.mirrored else self._all_round, count)
         return torch.where(generic, choice(self._human, count), calibrated), generic
 
     def tables(
@@ -130,7 +140,8 @@ class HeadBank:
         count = len(heads)
         recorded = chance(0.22, count) & ~generic
         draw = torch.rand(count)
-        spacing = ((draw > torch.where(recorded, 0.15, 0.55)).long() + (draw > 0.9)) * ~generic
+        coarser = (draw > torch.where(recorded, 0.15, 0.52)).long() + (draw > 0.89) + (draw > 0.96)
+        spacing = coarser * ~generic
         tables = self._tables[heads, spacing]
         if grid.mirrored:
             tables = torch.where(
@@ -151,7 +162,7 @@ class HeadBank:
             level + error * level_error_db * NEPERS_PER_DB,
             generic.float(),
             recorded.float(),
-            5.0 + 10 * (spacing > 0) + 15 * (spacing > 1),
+            self._spacings_deg[spacing],
             has_ego.float(),
             ego_covariance,
         )

@@ -111,7 +111,7 @@ def _tail(taps: Tensor, places: int, t60_s: Tensor) -> Tensor:
 
 
 def _diffuse(taps: Tensor, independent: Tensor) -> Tensor:
-    """Mix two unrelated signals so that they cohere as a slightly uneven field does at this head."""
+    """Mix two unrelated signals to cohere as a slightly uneven field does at this head."""
     rooms, angles = len(taps), torch.arange(360).deg2rad()
     uneven = uniform(0, 0.8, rooms, 1) * (angles - uniform(0, 2 * torch.pi, rooms, 1)).cos()
     shares = (angles.cos().abs() + 0.01) ** uniform(0.2, 1, rooms, 1) * uneven.exp()

@@ -28,9 +28,11 @@ class Evidence:
         """Where a source is, given that there is one: (frames, directions), rows summing to 1."""
         total = self.density.sum(axis=1, keepdims=True)
         uniform = np.full_like(self.density, 1 / len(self.azimuths_deg))
-        return np.divide(self.density, total, out=uniform, where=total > 0)
+        posterior: Floats = np.divide(self.density, total, out=uniform, where=total > 0)
+        return posterior
 
     @property
     def presence(self) -> Floats:
         """The probability that any source is present: (frames,)."""
-        return np.minimum(self.density.sum(axis=1), 1.0)
+        presence: Floats = np.minimum(self.density.sum(axis=1), 1.0)
+        return presence

@@ -58,7 +58,7 @@ def cues_of_takes(takes: Sequence[Take], weights: Weights, ego_covariance: Float
     trust += 0.01 * trust.mean(axis=1, keepdims=True) + ABSOLUTE_FLOOR
     half_db = _smoothed(level_db) / trust / 2
     levels_db = np.stack([half_db, -half_db], axis=2)
-    cross = (real + 1j * imaginary) / trust
+    cross = np.asarray((real + 1j * imaginary) / trust, complex)
     raw = Cues.from_cross_spectra(azimuths_deg, FREQUENCIES_HZ, cross, levels_db)
     remainder = _smoothed(raw.remainder * trust) / trust + _PLAIN_DELAY_WEIGHT
     return Cues(azimuths_deg, FREQUENCIES_HZ, raw.delays_s, remainder, levels_db)

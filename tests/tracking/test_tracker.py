@@ -1,0 +1,120 @@
+"""The tracker, fed with evidence whose truth is known exactly."""
+
+import numpy as np
+import pytest
+
+from earpoint.angles import arc_deg, fold_deg
+from earpoint.errors import EarpointError
+from earpoint.methods.contract import Grid
+from earpoint.methods.steered.layout import CIRCLE, FRONT
+from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.settings import TrackingSettings
+from earpoint.tracking.tracker import Tracker
+
+HOP_S = 0.064
+
+
+def follow(frames, grid=FRONT, yaws_deg=None, **settings):
+    """`frames` holds an {azimuth_deg: probability} for each frame."""
+    step_deg = np.diff(grid.azimuths_deg)[0]
+    density = np.zeros((len(frames), len(grid.azimuths_deg)))
+    for row, sources in zip(density, frames, strict=True):
+        for azimuth_deg, probability in sources.items():
+            row += probability * np.maximum(
+                1 - arc_deg(azimuth_deg, grid.azimuths_deg) / step_deg, 0
+            )
+    tracker = Tracker(grid, HOP_S, TrackingSettings(**settings))
+    evidence = Evidence(HOP_S * np.arange(len(frames)), grid.azimuths_deg, density)
+    return tracker.follow(evidence, yaws_deg), tracker.sources()
+
+
+def numbers(rows):
+    return [row.source for row in rows]
+
+
+@pytest.mark.parametrize(("grid", "truth_deg"), [(FRONT, 31.7), (FRONT, -90), (CIRCLE, -178.5)])
+def test_answers_are_continuous_and_keep_their_probability(grid, truth_deg):
+    (row,), (source,) = follow([{truth_deg: 0.9}], grid)
+    assert (row.azimuth_deg, row.confidence) == pytest.approx((truth_deg, 0.9))
+    assert (source.azimuth_deg, source.confidence) == pytest.approx((truth_deg, 0.9))
+    assert (row.mirror_deg is None) == (grid is CIRCLE)
+
+
+def test_an_empty_frame_still_gives_a_row():
+    rows, sources = follow([{}, {10: 0.2}])
+    assert [(row.time_s, row.azimuth_deg) for row in rows] == [(0, None), (HOP_S, None)]
+    assert sources == []
+
+
+def test_a_source_must_be_sure_to_appear_and_less_sure_to_stay():
+    rows, _ = follow([{10: p} for p in (0.6, 0.95, 0.6, 0.2)])
+    assert numbers(rows) == [None, 1, 1, None]
+
+
+def test_a_stated_threshold_is_applied_as_it_stands():
+    rows, _ = follow([{10: p} for p in (0.3, 0.95, 0.2)], min_confidence=0.25)
+    assert numbers(rows) == [1, 1, None]
+
+
+def test_forcing_gives_the_best_guess_only():
+    rows, sources = follow([{10: 0.01, 60: 0.002}, {-50: 0.02}, {}], min_confidence=0)
+    assert [row.azimuth_deg for row in rows] == [pytest.approx(10), pytest.approx(-50), None]
+    assert [source.azimuth_deg for source in sources] == [pytest.approx(-50)]
+
+
+def test_another_talker_is_a_jump_and_the_first_gets_their_number_back():
+    rows, sources = follow([{0: 1}] * 5 + [{25: 1}] * 20 + [{1: 1}] * 5)
+    assert numbers(rows) == [1] * 5 + [2] * 20 + [1] * 5
+    assert [(s.source, s.active_s) for s in sources] == [(2, 20 * HOP_S), (1, 10 * HOP_S)]
+
+
+def test_a_number_is_forgotten_after_the_memory():
+    rows, sources = follow([{0: 1}] + [{}] * 30 + [{0: 1}], memory_s=1)
+    assert (rows[0].source, rows[-1].source, len(sources)) == (1, 2, 2)
+
+
+def test_a_walker_keeps_their_number_through_a_pause():
+    frames = [{} if 25 <= n < 35 else {-70 + 50 * HOP_S * n: 1} for n in range(42)]
+    assert set(numbers(follow(frames)[0])) == {1, None}
+
+
+def test_the_limit_on_sources_keeps_the_surest():
+    rows, _ = follow([{-40: 0.85, 0: 0.99, 50: 0.9}], sources=2)
+    assert [round(row.azimuth_deg) for row in rows] == [0, 50]
+
+
+def test_a_coarse_grid_vouches_for_less():
+    (row,), _ = follow([{30: 1}], Grid(np.arange(-90.0, 91, 30), mirrored=True))
+    assert row.confidence == pytest.approx(20 / 30)
+
+
+def test_the_offset_turns_both_twins():
+    (row,), (source,) = follow([{30: 1}], offset_deg=45)
+    assert row[2:4] == source[1:3] == pytest.approx((75, -165))
+
+
+@pytest.mark.parametrize("turn_deg", [-30, 30, 120])
+@pytest.mark.parametrize("world_deg", [-150, -70, 10, 110, 180])
+def test_a_turn_tells_front_from_back(world_deg, turn_deg):
+    yaws_deg = np.interp(np.arange(30), [8, 20], [0, turn_deg])
+    rows, (source,) = follow([{fold_deg(world_deg - yaw): 1} for yaw in yaws_deg], FRONT, yaws_deg)
+    assert rows[0].mirror_deg is not None
+    assert rows[-1].mirror_deg is None
+    assert arc_deg(world_deg - turn_deg, rows[-1].azimuth_deg) < 1
+    assert (
+        arc_deg(world_deg, np.array([rows[-1].world_azimuth_deg, source.world_azimuth_deg])).max()
+        < 1
+    )
+
+
+def test_following_a_walker_with_the_head_settles_nothing():
+    rows, _ = follow([{0: 1}] * 30, FRONT, 2.0 * np.arange(30))
+    assert all(row.mirror_deg is not None for row in rows)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"sources": 0}, {"min_confidence": 1.5}, {"memory_s": np.nan}, {"jump_deg": 0}]
+)
+def test_impossible_settings_are_refused(settings):
+    with pytest.raises(EarpointError):
+        TrackingSettings(**settings)
