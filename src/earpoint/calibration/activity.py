@@ -4,11 +4,12 @@ import numpy as np
 
 from earpoint.arrays import Complexes, Flags, Floats
 from earpoint.audio.sound import Sound
+from earpoint.heads.convolution import SINGLE_PRECISION
 
 FRAME_S = 0.02
 
 _BAND_EDGES_HZ = (150, 400, 800, 1500, 2500, 4000, 7500)
-_FRAMES_PER_CALL = 1024
+_FRAMES_PER_CALL = 128
 _FLOOR_PERCENTILE = 10
 _LOUDEST_S = 0.2
 _CLEAR_DB = 12.0
@@ -67,7 +68,8 @@ def frame_spectra(sound: Sound) -> tuple[Complexes, Floats]:
     spectra = np.empty((count, ears, len(frequencies_hz[kept])), np.complex64)
     for start in range(0, count, _FRAMES_PER_CALL):
         part = slice(start, start + _FRAMES_PER_CALL)
-        spectra[part] = np.fft.rfft(frames[part] * window)[..., kept]
+        windowed = np.multiply(frames[part], window, order="C")
+        spectra[part] = np.fft.rfft(windowed, norm=SINGLE_PRECISION)[..., kept]
     return spectra, frequencies_hz[kept]
 
 
