@@ -15,7 +15,11 @@ from earpoint.auditory.lanes import DELAY_SLOTS, LANES, Stages
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"fastmath": {"contract", "nnan", "nsz"}, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "nnan", "nsz"},
+    "error_model": "numpy",
+    "_nrt": False,
+}
 _COCHLEA, _HAIR_CELLS, _OLIVES = (int(stage) for stage in Stages)
 _LEFT, _RIGHT = 0, 1
 _LSO, _MSO = 0, 1
@@ -42,7 +46,11 @@ def _kernel(function: Function) -> Function:
 
 
 def _inlined(function: Function) -> Function:
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {
+        "forceinline": True,
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+    }
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 

@@ -36,7 +36,7 @@ def _neural_coefficients(sample_rate_hz: float) -> dict[str, Floats]:
 
     def lowpass(order: int, cutoff_hz: float) -> Floats:
         sections = signal.butter(order, cutoff_hz, fs=sample_rate_hz, output="sos")
-        return np.delete(sections, 3, axis=1)[:, :, None]
+        return np.asarray(sections)[:, [0, 1, 2, 4, 5], None]
 
     (hair,) = lowpass(1, _HAIR_CUTOFF_HZ)
     pole, pair = lowpass(3, _MSO_CUTOFF_HZ)
@@ -56,8 +56,9 @@ class Chain:
             bands = len(bands.centres_hz)
         self._stages, self._bands = stages, bands
         self._banks = new_banks(bands, coefficients)
-        self._delays = tuple(
-            int(delay_us * sample_rate_hz / 1e6) for delay_us in (_LSO_DELAY_US, _MSO_DELAY_US)
+        self._delays = (
+            int(_LSO_DELAY_US * sample_rate_hz / 1e6),
+            int(_MSO_DELAY_US * sample_rate_hz / 1e6),
         )
         self._noise = None if noise_seed is None else np.random.default_rng(noise_seed)
         self._clock = 0

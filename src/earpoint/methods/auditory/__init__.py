@@ -1,0 +1,1 @@
+"""Koshkina & Bouse: the auditory model's output, its features, and their classifiers."""
