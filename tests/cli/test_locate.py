@@ -166,6 +166,12 @@ def test_a_bad_option_is_one_line_before_any_work(locate, words, status, cause):
     assert cause in message
 
 
+def test_an_empty_name_is_not_the_current_folder(locate):
+    rows, (message,) = locate("", status=1)
+    assert not rows
+    assert "name is empty" in message
+
+
 def test_each_input_gets_a_plot_and_none_overwrites_an_input(locate):
     Path("right.wav").rename("$_$.wav")
     locate("left.wav", "$_$.wav", "--plot", "plot.png")
@@ -244,6 +250,18 @@ def test_stdin_is_answered_as_it_arrives_and_ctrl_c_still_gives_the_plot(sounds)
         assert process.wait(60) == 130
         assert not process.stderr.read()
     assert Path("live.png").exists()
+
+
+def test_a_killed_batch_leaves_no_worker_and_no_file():
+    Path("temporary").mkdir()
+    command = [*COMMAND, *["left.wav"] * 2000, "--jobs", "2"]
+    environment = os.environ | {"TMPDIR": str(Path("temporary").resolve())}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        process.stdout.readline()
+        assert any(Path("temporary").iterdir())
+        process.terminate()
+        process.communicate(timeout=60)  # The pipe closes only when the workers have ended too.
+    assert not any(Path("temporary").iterdir())
 
 
 def test_a_closed_pipe_ends_a_parallel_batch_quietly():

@@ -138,7 +138,8 @@ def audio_files_in(folder: PathLike) -> list[Path]:
 
     Raises `EarpointError` if there are none.
     """
-    if not Path(folder).is_dir():
+    # To pathlib an empty name, as from an unset shell variable, is the current folder.
+    if folder == "" or not Path(folder).is_dir():
         raise EarpointError(f"{folder}: is not a folder; check the path")
     found = sorted(
         path

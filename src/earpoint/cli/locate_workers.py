@@ -99,7 +99,7 @@ def _on_workers(
                 continue
 
     with TemporaryDirectory(prefix="earpoint-") as folder:
-        pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(shared,))
+        pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(shared, folder))
         try:
             spools = [Path(folder, str(number)) for number in range(len(tasks))]
             futures = [pool.submit(_do_task, *task) for task in zip(tasks, spools, strict=True)]
@@ -126,20 +126,23 @@ def _copy_out(spool: Path, writer: RowWriter) -> None:
     spool.unlink()
 
 
-def _start_worker(shared: _Shared) -> None:
+def _start_worker(shared: _Shared, folder: str) -> None:
     import threading
 
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent takes Ctrl-C, and sets `stopped`.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(folder,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(folder: str) -> None:
+    """Leave no process and no file behind if the parent is killed."""
     import multiprocessing
+    import shutil
 
     if parent := multiprocessing.parent_process():
         parent.join()
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
 

@@ -87,12 +87,13 @@ def _run(words: list[str]) -> int:
 def _main_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="earpoint",
-        description="Tell where a sound comes from, using two microphones on a head.",
-        epilog="Azimuth is in degrees: 0 is ahead and positive is left. "
-        "Each command has its own --help.",
+        usage="earpoint COMMAND ...",
+        description="Tell where a sound comes from, using two microphones on a head.\n"
+        "Azimuth is in degrees: 0 is ahead and positive is left.\n\n"
+        "commands, each with its own --help:\n"
+        + "\n".join(f"  {name:10}  {summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"earpoint {earpoint.__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary)
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     return parser

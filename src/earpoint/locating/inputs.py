@@ -35,6 +35,8 @@ def open_input(item: Input, channels: tuple[int, int] | None) -> AudioInput:
     try:
         if isinstance(item, tuple):
             return MonoPair(*item, channels)
+        if item == "":
+            raise EarpointError("an input's name is empty; name a recording")
         if Path(item).is_dir():
             audio_files_in(item)  # It raises the better message if there is no audio to be had.
             raise EarpointError(f"{item}: is a folder; give it to locate_many")
