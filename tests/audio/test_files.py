@@ -82,6 +82,12 @@ def test_an_unfinished_header_yields_all_that_is_there(wav, subtype, declared_by
         np.testing.assert_array_equal(read_ears(wav).audio, NOISE)
 
 
+def test_an_unfinished_aiff_yields_all_that_is_there(wav):
+    path = ffmpeg(wav, wav.with_name("piped.aiff"), "-f", "aiff", piped=True)
+    with pytest.warns(EarpointWarning, match="declares 0 bytes"):
+        np.testing.assert_array_equal(read_ears(path).audio, NOISE)
+
+
 def test_an_unfinished_rf64_yields_all_that_is_there(wav):
     path = ffmpeg(wav, wav.with_name("piped.wav"), "-rf64", "always", "-f", "wav", piped=True)
     with pytest.warns(EarpointWarning, match="declares 0 bytes"):

@@ -5,12 +5,14 @@ import io
 import json
 import os
 import pty
+import resource
 import select
 import signal
 import subprocess
 import sys
 import tracemalloc
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -186,9 +188,9 @@ def test_each_input_gets_a_plot_and_none_overwrites_an_input(locate):
 def test_workers_give_the_output_of_one_process(capsys, monkeypatch, format):
     def output(jobs):
         names = ["left.wav", "absent.wav", "right.wav", "left.wav"] * 2
-        children_s = os.times().children_user
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         assert main(["locate", *names, "--jobs", jobs, "--format", format]) == 1
-        return capsys.readouterr(), os.times().children_user > children_s
+        return capsys.readouterr(), resource.getrusage(resource.RUSAGE_CHILDREN) != before
 
     os.truncate("right.wav", 100_000)
     monkeypatch.setattr(locate_workers, "_WORTH_WORKERS_S", 0)
@@ -240,7 +242,9 @@ def test_stdin_is_answered_as_it_arrives_and_ctrl_c_still_gives_the_plot(sounds)
     samples = sounds["left.wav"].audio.astype("<f4").tobytes()
     words = ["-", "--raw", "16000", "--raw-encoding", "f32le", "--plot", "live.png"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*COMMAND, *words], **pipes) as process:
+    # A shell's background job, as the tests may be, hands down an ignored Ctrl-C.
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*COMMAND, *words], preexec_fn=hear_ctrl_c, **pipes) as process:
         process.stdin.write(samples)
         process.stdin.flush()
         assert select.select([process.stdout], [], [], 60)[0]

@@ -11,10 +11,18 @@ import soundfile
 from earpoint.arrays import Floats
 from earpoint.audio.chunks import Header, held_bytes, read_header
 from earpoint.audio.decoder import SAMPLES_PER_BLOCK, warn_cut_short
+from earpoint.audio.pcm import RawPcm
 from earpoint.cautions import caution
 from earpoint.errors import EarpointError
 
-_PLAIN_SUBTYPES = ("PCM_U8", "PCM_S8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+_ENCODINGS = {
+    "PCM_U8": "u8",
+    "PCM_16": "s16le",
+    "PCM_24": "s24le",
+    "PCM_32": "s32le",
+    "FLOAT": "f32le",
+    "DOUBLE": "f64le",
+}
 _UNKNOWN_FRAMES = 2**62
 _ESTIMATED_MP3_SHARE = 0.99  # Without an index, an MP3's length is a guess from its size.
 _LONGEST_TAG_BYTES = 4096
@@ -25,21 +33,6 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 
     def seekable(self) -> bool:
         return False
-
-
-class _Tail:
-    """A file from an offset on, as a file of its own."""
-
-    def __init__(self, file: BinaryIO, offset: int) -> None:
-        self._file, self._offset = file, offset
-        self.read = file.read
-        file.seek(offset)
-
-    def seek(self, position: int, whence: int = os.SEEK_SET) -> None:
-        self._file.seek(position + self._offset * (whence == os.SEEK_SET), whence)
-
-    def tell(self) -> int:
-        return self._file.tell() - self._offset
 
 
 class SndfileDecoder:
@@ -60,16 +53,27 @@ class SndfileDecoder:
                 f"{name}: is not audio that Earpoint reads ({error.error_string.rstrip('.')}); "
                 "convert it to WAV or FLAC"
             ) from None
-        self._cut_short = False
-        if header and header.audio_bytes != held:
-            self._recover(header, held, resources)
         self.sample_rate_hz: float = self._sound.samplerate
         self.n_channels: int = self._sound.channels
         known = file.seekable() and self._sound.frames < _UNKNOWN_FRAMES
         self.frames: int | None = self._sound.frames if known else None
+        self._cut_short = False
+        self._recovered: RawPcm | None = None
+        if header and header.audio_bytes > held:
+            self._cut_short = not header.is_placeholder
+        elif header and header.audio_bytes < held:
+            self._recover(header, held)
 
     def blocks(self) -> Iterator[Floats]:
         """Yield all that can be read, as float32 (samples, n_channels)."""
+        return self._raw_blocks(self._recovered) if self._recovered else self._decoded_blocks()
+
+    def _raw_blocks(self, layout: RawPcm) -> Iterator[Floats]:
+        size = SAMPLES_PER_BLOCK // self.n_channels * layout.frame_bytes
+        while len(content := self._file.read(size)) >= layout.frame_bytes:
+            yield layout.decode(content[: len(content) - len(content) % layout.frame_bytes])
+
+    def _decoded_blocks(self) -> Iterator[Floats]:
         # NumPy scales 16-bit samples, the commonest kind, several times faster than libsndfile.
         short = self._sound.subtype == "PCM_16"
         shape = (SAMPLES_PER_BLOCK // self.n_channels, self.n_channels)
@@ -88,29 +92,19 @@ class SndfileDecoder:
         if frames_read:
             self._warn_of_loss(frames_read)
 
-    def _recover(self, header: Header, held: int, resources: ExitStack) -> None:
-        """Read the samples that the file holds, not the number that its header declares."""
-        if header.audio_bytes > held:
-            self._cut_short = not header.is_placeholder
-            return
-        sound = self._sound
-        plain = sound.subtype in _PLAIN_SUBTYPES
-        if plain:
-            unmarked_order = "BIG" if header.container.big_endian else "LITTLE"
-            samples = _Sequential(
-                _Tail(self._file, header.offset),
-                format="RAW",
-                subtype=sound.subtype,
-                endian=unmarked_order if sound.endian == "FILE" else sound.endian,
-                samplerate=sound.samplerate,
-                channels=sound.channels,
-            )
-            self._sound = resources.enter_context(samples)
-        if not (plain and header.is_placeholder):
-            read = "all that it holds was read" if plain else "convert it to read the rest"
+    def _recover(self, header: Header, held: int) -> None:
+        """Prepare to read the samples that lie past the length in the header."""
+        outcome = "convert it to be sure that all is read"
+        if self._sound.subtype in _ENCODINGS and not header.container.big_endian:
+            encoding = _ENCODINGS[self._sound.subtype]
+            self._recovered = RawPcm(self.sample_rate_hz, self.n_channels, encoding)
+            self.frames = held // self._recovered.frame_bytes
+            self._file.seek(header.offset)
+            outcome = "all that it holds was read"
+        if not (self._recovered and header.is_placeholder):
             self._warn(
-                f"its header declares {header.audio_bytes} bytes of audio but it holds "
-                f"{held}, as when a recorder dies; {read}"
+                f"its header declares {header.audio_bytes} bytes of audio but it holds {held}, "
+                f"as when a recorder dies; {outcome}"
             )
 
     def _frames_before_failure(self) -> int:
