@@ -5,7 +5,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -33,6 +33,7 @@ _HEADINGS = {
     "yaw_deg": r"(head)?yaw(deg|degrees?)",
 }
 _UNITS = {"deg": rf"(°|º|˚|{_UNREADABLE}|deg\.?|degrees?)$", "s": r"(s|secs?|seconds?)$"}
+_ANY_UNIT = re.compile("|".join(_UNITS.values()))
 MINUS_SIGNS = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?P<mark>[.,'])\d{3}((?P=mark)\d{3})*(?!(?P=mark))[.,]\d+")
@@ -104,7 +105,7 @@ def read_table(path: PathLike, required: Sequence[str], optional: Sequence[str] 
         if row == header or not any(row) or (row[0].startswith("#") and not any(row[1:])):
             continue
         cells = [row[n] if n is not None and n < len(row) else "" for n in places.values()]
-        if not table.lines and all(map(_is_unit, places, cells)):
+        if not table.lines and _gives_units(f"{path}, line {line}", places, cells):
             continue
         table.lines.append(line)
         if any(row[len(header) :]):
@@ -161,10 +162,19 @@ def _places(name: str, header: list[str], columns: list[str]) -> dict[str, int |
     return places
 
 
-def _is_unit(column: str, cell: str) -> bool:
-    """Say whether a cell at most restates its column's unit, as loggers do below the header."""
-    text = cell.casefold().strip("-[]()")
-    return not text or bool(re.fullmatch(_UNITS.get(column.rpartition("_")[2], ""), text))
+def _gives_units(where: str, columns: Iterable[str], cells: list[str]) -> bool:
+    """Say whether a row states the columns' units, as loggers do; refuse other units than ours."""
+    units = [cell.casefold().strip("-[]()") for cell in cells]
+    ours = [
+        bool(re.fullmatch(_UNITS.get(column.rpartition("_")[2], ".*"), unit))
+        for column, unit in zip(columns, units, strict=True)
+    ]
+    if not any(_ANY_UNIT.fullmatch(unit) for unit in units) or re.search(r"\d", "".join(units)):
+        return False
+    for unit, is_ours in zip(units, ours, strict=True):
+        if unit and not is_ours:
+            raise EarpointError(f"{where}: gives the unit {unit!r}; convert to seconds and degrees")
+    return True
 
 
 def _rows(

@@ -56,6 +56,13 @@ def test_a_bang_from_elsewhere_is_left_out():
     assert 2.5e-4 < bearing.delay_s < 3.5e-4
 
 
+def test_a_fan_as_loud_as_the_talker_does_not_set_the_bearing():
+    talker, fan = scene(30, 3).audio, noise_from(-60, 3)
+    assert (
+        2.5e-4 < take_bearing(as_take(talker / talker.std() + fan / fan.std()))[1].delay_s < 3.5e-4
+    )
+
+
 def test_held_out_sound_lies_well_after_what_is_learned():
     take = as_take(scene(30, 4).audio)
     learned, held_out = split_take(take)

@@ -64,7 +64,8 @@ def test_the_held_out_error_is_not_what_was_learned(pairs):
         (scene(lambda t, a=a: np.where(t < 2.1, a, a + 30), 3, head=ROBOT), a)
         for a in range(-60, 31, 30)
     ]
-    assert calibrate_with_report(moved)[1].held_out.score.l1_deg > 20
+    with pytest.warns(EarpointWarning, match="held-out error is large"):
+        assert calibrate_with_report(moved)[1].held_out.score.l1_deg > 20
 
 
 def test_labels_against_the_acoustics_name_both_cures_and_either_works(pairs):
@@ -84,6 +85,14 @@ def test_a_mislabelled_take_is_named_and_does_not_bend_the_model(pairs, wrong, t
     (suspect,) = report.suspects
     assert suspect.heard_deg == pytest.approx(true_deg, abs=10)
     assert heard_deg(model, 15) == pytest.approx(15, abs=3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_bare_microphones_are_not_held_to_a_heads_delays():
+    dry = speech(1.5).audio
+    lags = {a: round(12 * np.sin(np.radians(a))) for a in range(-90, 91, 15)}
+    bare = [(Sound(np.c_[dry, np.roll(dry, lag)], 16_000), a) for a, lag in lags.items()]
+    assert calibrate_with_report(bare)[1].takes == 13
 
 
 @pytest.mark.parametrize(

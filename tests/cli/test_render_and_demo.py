@@ -38,6 +38,7 @@ def test_the_truth_of_a_moving_source_renders_it_again(run):
     assert [float(value) for value in truth[150].values()] == [1.5, 30]
     assert run("render dry.wav --path a.truth.csv -o b.wav")[0] == 0
     assert Path("b.wav").read_bytes() == Path("a.wav").read_bytes()
+    assert "moving source" in run("evaluate a.truth.csv")[2]
 
 
 def test_the_command_gives_what_python_gives(run, tmp_path):

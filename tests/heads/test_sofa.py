@@ -62,13 +62,6 @@ def scratch(tmp_path_factory):
 SPECTRA = np.fft.rfft(IR)
 FREQUENCIES_HZ = np.fft.rfftfreq(IR.shape[2], 1 / 16_000)
 TRANSFER = {"Data_Real": SPECTRA.real, "Data_Imag": SPECTRA.imag, "N": FREQUENCIES_HZ}
-ROOM_FIELDS = {
-    "ListenerPosition": np.zeros((len(IR), 3)),
-    "MeasurementDate": np.zeros(len(IR)),
-    "ReceiverDescriptions": None,
-    "ReceiverView": [[1, 0, 0]] * 2,
-    "ReceiverUp": [[0, 0, 1]] * 2,
-}
 
 
 @pytest.mark.parametrize(
@@ -76,7 +69,6 @@ ROOM_FIELDS = {
     [
         ("SimpleFreeFieldHRIR", {}),
         ("GeneralFIR", {}),
-        ("SingleRoomSRIR", ROOM_FIELDS),
         ("GeneralFIR-E", {"Data_IR": IR[..., None]}),
         ("SimpleFreeFieldHRTF", TRANSFER),
     ],
@@ -88,6 +80,11 @@ def test_reads_what_sofar_writes(path, convention, fields):
 AHEAD = ([[2.0, 0, 0]], CARTESIAN)
 SAME_HEAD = {
     "cartesian": {"SourcePosition": (cartesian(AZIMUTHS), CARTESIAN)},
+    "room with a moving listener": {
+        "convention": "SingleRoomSRIR",
+        "SourcePosition": [[3.0, 2, 1]],
+        "ListenerPosition": [3, 2, 1] - cartesian(AZIMUTHS),
+    },
     "no type": {"SourcePosition": (spherical(AZIMUTHS), {"Units": "deg, deg, m"})},
     "no attributes": {"SourcePosition": spherical(AZIMUTHS % 360)},
     "empty attributes": {"SourcePosition": (cartesian(AZIMUTHS), {"Type": h5py.Empty("S1")})},

@@ -37,7 +37,7 @@ def test_turns_the_short_way_across_the_back_in_another_process_too(yaw):
     ("text", "message"),
     [
         ("time_s,yaw\n0,1.57\n", "yaw_deg"),
-        ("time_s,yaw_deg\ns,rad\n0,1.57\n", "'rad', not a number"),
+        ("time_s,yaw_deg\ns,rad\n0,1.57\n", "the unit 'rad'"),
         ("time_ms,yaw_deg\n0,0\n", "time_s"),
         ("time_s,yaw_deg\n1700000000,0\n", "from the start of the audio"),
         ("time_s,yaw_deg\n0,0\n1,5\n0,90\n1,95\n", "line 4: gives another angle"),

@@ -51,7 +51,7 @@ def write_sound(path, sound, subtype=None):
 
 
 def write_sofa(path, responses=None, convention="SimpleFreeFieldHRIR", **fields):
-    """Write responses with sofar. `fields` replace entries by sofar's names; None deletes."""
+    """Write responses with sofar. `fields` replace entries by sofar's names."""
     import sofar
 
     responses = responses or sphere_head()
@@ -65,9 +65,6 @@ def write_sofa(path, responses=None, convention="SimpleFreeFieldHRIR", **fields)
     sofa.SourcePosition = [[azimuth_deg % 360, 0, 1.5] for azimuth_deg in responses.azimuths_deg]
     sofa.SourcePosition_Type, sofa.SourcePosition_Units = "spherical", "degree, degree, metre"
     for name, value in fields.items():
-        if value is None:
-            sofa.delete(name)
-        else:
-            setattr(sofa, name, value)
+        setattr(sofa, name, value)
     sofar.write_sofa(str(path), sofa)
     return path

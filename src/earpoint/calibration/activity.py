@@ -12,8 +12,9 @@ _BAND_EDGES_HZ = (150, 400, 800, 1500, 2500, 4000, 7500)
 _FRAMES_PER_CALL = 128
 _FLOOR_PERCENTILE = 10
 _LOUDEST_S = 0.2
-_CLEAR_DB = 12.0
-_ABOVE_FLOOR_DB = 8.0
+# Steady noise by itself rises up to about 5 dB above its floor.
+_CLEAR_DB = 8.0
+_PEAK_MARGIN_DB = 3.0
 _BELOW_LOUDEST_DB = 25.0
 _SMALLEST_COHERENCE = 0.35
 _BRIDGE_FRAMES = 3
@@ -40,12 +41,13 @@ def active_spans_s(sound: Sound) -> Floats:
     floors = np.maximum(floors, 1e-6 * powers[sounding].mean(axis=0).max())
     rise_db = 10 * np.log10(np.mean(powers / floors, axis=1) + 1e-30)
     loudest = min(round(_LOUDEST_S / FRAME_S), 1 + int(sounding.sum()) // 10)
-    loudest_db = max(np.sort(rise_db)[-loudest], 0)
+    loudest_db = np.sort(rise_db)[-loudest]
     if loudest_db >= _CLEAR_DB:
         usual_peak_db = np.percentile(rise_db[rise_db >= _CLEAR_DB], 80)
-        active = rise_db >= max(_ABOVE_FLOOR_DB, usual_peak_db - _BELOW_LOUDEST_DB)
+        above_noise_db = min(_CLEAR_DB, loudest_db - _PEAK_MARGIN_DB)
+        active = rise_db >= max(above_noise_db, usual_peak_db - _BELOW_LOUDEST_DB)
     elif _coherence(spectra[sounding]) >= _SMALLEST_COHERENCE:
-        active = rise_db >= np.median(rise_db[sounding]) - _ABOVE_FLOOR_DB
+        active = rise_db >= np.median(rise_db[sounding]) - _CLEAR_DB
     else:
         return np.empty((0, 2))
     return _spans(active) * frame_samples(sound) / sound.sample_rate_hz

@@ -14,7 +14,7 @@ from earpoint.heads.sides import Sides, judge_sides
 _FEWEST_DIRECTIONS = 4
 _NEIGHBOURS = 4
 _MOST_FOR_A_LINE = 500
-# In units of Woodworth's law, ahead and at the side: about 9 and 23 degrees.
+# In radii of the head, ahead and at the side: about 9 and 23 degrees.
 _TOLERANCES = (0.3, 0.4)
 _EAR_DEG = (70.0, 125.0)
 _SCATTERS = 4.0
@@ -90,40 +90,25 @@ def _sides(bearings: Sequence[Bearing]) -> Sides:
 
 
 def _find_suspects(bearings: Sequence[Bearing]) -> tuple[list[Suspect], float]:
-    """Return the takes whose delay is out of line, and the scatter that is usual among all.
-
-    A robust line through Woodworth's law carries the head's size. What departs from it varies
-    slowly with direction, so the neighbours' departures predict a take's own.
-    """
+    """Return the takes whose delay is out of line, and the scatter that is usual among all."""
     azimuths_deg, delays_s, _ = _columns(bearings)
-    law = _woodworth(fold_deg(azimuths_deg))
-    if len(np.unique(law.round(3))) < _FEWEST_DIRECTIONS:
+    lateral_deg = fold_deg(azimuths_deg)
+    if len(np.unique(lateral_deg.round(1))) < _FEWEST_DIRECTIONS:
         return [], 0.0
-    every = -(-len(law) // _MOST_FOR_A_LINE)
-    slope_s = _repeated_median_slope(law[::every], delays_s[::every])
-    if slope_s == 0:
-        return [], 0.0
-    departures = delays_s / slope_s - law
-
-    errors = np.empty_like(departures)
-    for index, azimuth_deg in enumerate(azimuths_deg):
-        away_deg = arc_deg(azimuths_deg, azimuth_deg)
-        # Takes under the same label may share its mistake, so they are no witnesses.
-        witnesses = away_deg > 0
-        distances_deg = np.unique(away_deg[witnesses].round(3))
-        near = witnesses & (away_deg <= distances_deg[: _NEIGHBOURS - 1][-1] + 0.001)
-        # The whole set's median is one more witness, for takes whose few neighbours are wrong.
-        errors[index] = departures[index] - np.median([*departures[near], np.median(departures)])
-
+    law, errors = min(
+        ((law, _errors(azimuths_deg, law(lateral_deg), delays_s)) for law in (_round, _through)),
+        key=lambda fit: np.minimum(np.abs(fit[1]), _TOLERANCES[0]).sum(),
+    )
     scatter = 1.48 * float(np.median(np.abs(errors)))
-    tolerances = np.interp(np.abs(fold_deg(azimuths_deg)), (0, 90), _TOLERANCES)
-    lateral_deg = np.arange(-90.0, 91.0)
-    heard_deg = np.interp(law + errors, _woodworth(lateral_deg), lateral_deg)
-    heard_deg = np.where(np.abs(azimuths_deg) > 90, mirror_deg(heard_deg), heard_deg)
+    tolerances = np.interp(np.abs(lateral_deg), (0, 90), _TOLERANCES)
     odd = np.abs(errors) > np.maximum(tolerances, _SCATTERS * scatter)
     # Sound from close to one ear reaches the other by several paths, and can seem to come late.
     facing_an_ear = (np.abs(azimuths_deg) >= _EAR_DEG[0]) & (np.abs(azimuths_deg) <= _EAR_DEG[1])
-    odd &= ~(facing_an_ear & (errors * law > 0))
+    odd &= ~(facing_an_ear & (errors * lateral_deg > 0))
+
+    front_deg = np.arange(-90.0, 91.0)
+    heard_deg = np.interp(law(lateral_deg) + errors, law(front_deg), front_deg)
+    heard_deg = np.where(np.abs(azimuths_deg) > 90, mirror_deg(heard_deg), heard_deg)
     suspects = [
         Suspect(n, bearings[n].name, bearings[n].azimuth_deg, float(heard_deg[n]))
         for n in np.flatnonzero(odd).tolist()
@@ -131,9 +116,38 @@ def _find_suspects(bearings: Sequence[Bearing]) -> tuple[list[Suspect], float]:
     return suspects, scatter
 
 
-def _woodworth(lateral_deg: Floats) -> Floats:
-    law: Floats = np.radians(lateral_deg) + np.sin(np.radians(lateral_deg))
-    return law
+def _round(lateral_deg: Floats) -> Floats:
+    """Woodworth's law: the path difference in radii where sound goes round a solid head."""
+    path: Floats = np.radians(lateral_deg) + np.sin(np.radians(lateral_deg))
+    return path
+
+
+def _through(lateral_deg: Floats) -> Floats:
+    """The path difference in radii where nothing stands between the microphones."""
+    path: Floats = 2 * np.sin(np.radians(lateral_deg))
+    return path
+
+
+def _errors(azimuths_deg: Floats, paths: Floats, delays_s: Floats) -> Floats:
+    """Return how far each delay lies from what the neighbours predict, in radii.
+
+    A robust line through a law's path differences carries the head's size. What departs from it
+    varies slowly with direction, so the neighbours' departures predict a take's own.
+    """
+    every = -(-len(paths) // _MOST_FOR_A_LINE)
+    slope_s = _repeated_median_slope(paths[::every], delays_s[::every])
+    errors = np.zeros_like(paths)
+    if slope_s == 0:
+        return errors
+    departures = delays_s / slope_s - paths
+    for azimuth_deg in np.unique(azimuths_deg):
+        away_deg = arc_deg(azimuths_deg, azimuth_deg).round(3)
+        # Takes under the same label may share its mistake, so they are no witnesses.
+        near = (away_deg > 0) & (away_deg <= np.unique(away_deg)[:_NEIGHBOURS][-1])
+        # The whole set's median is one more, for takes whose few neighbours are wrong.
+        expected = np.median([*departures[near], np.median(departures)])
+        errors[away_deg == 0] = departures[away_deg == 0] - expected
+    return errors
 
 
 def _repeated_median_slope(x: Floats, y: Floats) -> float:

@@ -9,11 +9,15 @@ from earpoint.calibration.activity import frame_samples, frame_spectra
 from earpoint.heads.cues import best_delays_s, lead
 from earpoint.methods.material import Take
 
-_RISE = 2.0
+_RISE = 3.0
+_FLOOR_PERCENTILE = 25
+_FLOOR_FRAMES = 500
+_ABOVE_FLOOR = 25.0
+_STEADY_WEIGHT = 0.005
 _STRAY_DELAY_S = 1.5e-4
 _STRAY_CLEARNESS = 0.35
 _STRAY_ADVANTAGE = 2.0
-_FEWEST_VOTES = 200
+_FEWEST_VOTES = 60
 
 
 @dataclass(frozen=True)
@@ -29,20 +33,18 @@ class Bearing:
 def take_bearing(take: Take) -> tuple[Take, Bearing]:
     """Measure a take that has active spans, and drop those that come from another side.
 
-    Such a span is a door, a cough or the operator's voice. Only bins that are growing louder
-    vote, because in them the direct sound is ahead of its echoes.
+    Such a span is a door, a cough or the operator's voice.
     """
     spectra, frequencies_hz = frame_spectra(take.sound)
     powers = spectra.real**2 + spectra.imag**2
-    both = powers[:, 0] + powers[:, 1]
-    rising = both > _RISE * np.concatenate([np.zeros_like(both[:1]), both[:-1]])
+    weights = _vote_weights(powers[:, 0] + powers[:, 1])
     cross = spectra[:, 0] * spectra[:, 1].conj()
-    votes = cross * (rising / (np.abs(cross) + 1e-30))
+    votes = cross * (weights / (np.abs(cross) + 1e-30))
 
     frames = np.round(take.active_spans_s * take.sound.sample_rate_hz / frame_samples(take.sound))
     spans = [slice(*bounds) for bounds in frames.astype(int)]
     span_votes = np.array([votes[span].sum(axis=0) for span in spans])
-    counts = np.array([rising[span].sum() for span in spans])
+    counts = np.array([weights[span].sum() for span in spans])
     delays_s = best_delays_s(np.vstack([span_votes.sum(axis=0), span_votes]), frequencies_hz)
     delay_s, span_delays_s = delays_s[0], delays_s[1:]
 
@@ -57,6 +59,19 @@ def take_bearing(take: Take) -> tuple[Take, Bearing]:
     left, right = sum((powers[span].sum(axis=(0, 2)) for span in spans), np.full(2, 1e-30))
     bearing = Bearing(take.name, take.azimuth_deg, float(delay_s), 10 * np.log10(left / right))
     return replace(take, active_spans_s=take.active_spans_s[~stray]), bearing
+
+
+def _vote_weights(powers: Floats) -> Floats:
+    """Weigh (frames, bins) by how likely each holds the source's direct sound.
+
+    That is where a bin grows louder, ahead of its echoes, and stands above its own floor, which
+    a fan sets. The other rising bins decide only if the source itself is steady.
+    """
+    before = np.pad(powers, ((2, 0), (0, 0)))
+    rising = powers > _RISE * np.maximum(before[1:-1], before[:-2])
+    floors = np.percentile(powers[:: -(-len(powers) // _FLOOR_FRAMES)], _FLOOR_PERCENTILE, axis=0)
+    weights = np.where(powers > _ABOVE_FLOOR * floors, np.float32(1), _STEADY_WEIGHT)
+    return np.asarray(rising * weights, np.float32)
 
 
 def _support(votes: Complexes, delays_s: Floats, frequencies_hz: Floats) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY
 from earpoint.audio.sound import Sound
 from earpoint.calibration.agreement import Suspect, check_labels
@@ -27,6 +28,7 @@ from earpoint.methods.contract import Method
 from earpoint.methods.material import Material, Take
 from earpoint.methods.registry import DEFAULT_METHOD, method_class
 from earpoint.models.model import Model, as_model
+from earpoint.threads import one_blas_thread
 
 Source = LabelledSource | Recordings | Responses
 Fit = Callable[[Material], Method]
@@ -95,10 +97,11 @@ def calibrate_with_report(
     )
     if isinstance(found, Recordings):
         name = found.name
-        takes, suspects = _sound_takes(found, channels, whole_head=old is None)
-        material = replace(material, takes=takes)
-        on_progress(0.2)
-        report = _report_on_takes(fit, material, suspects, old)
+        with one_blas_thread:
+            takes, suspects = _sound_takes(found, channels, whole_head=old is None)
+            material = replace(material, takes=takes)
+            on_progress(0.2)
+            report = _report_on_takes(fit, material, suspects, old)
         on_progress(0.45)
     else:
         name = "the responses" if isinstance(found, Responses) else os.fspath(found)
@@ -110,7 +113,8 @@ def calibrate_with_report(
             )
         material = replace(material, responses=responses)
         report = CalibrationReport(responses.azimuths_deg)
-    return Model(fit(material), _origin(name, material, report, old)), report
+    with one_blas_thread:
+        return Model(fit(material), _origin(name, material, report, old)), report
 
 
 def find_source(
@@ -188,6 +192,11 @@ def _report_on_takes(
     with warnings.catch_warnings(action="ignore", category=EarpointWarning):
         trial = Model(fit(replace(material, takes=tuple(start for start, _ in parts))))
     after, *before = decide([trial] if old is None else [trial, old], held_out)
+    if (error_deg := after.folded.score.l1_deg) > CONFIDENCE_RADIUS_DEG:
+        _warn(
+            f"the held-out error is large ({error_deg:.0f}°); record longer takes of speech or "
+            "noise, closer to the source or in a quieter room"
+        )
     return replace(report, held_out=after, before_update=before[0] if before else None)
 
 

@@ -3,8 +3,9 @@
 import math
 import unicodedata
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
@@ -12,11 +13,16 @@ from earpoint.angles import wrap_deg
 from earpoint.audio.files import AUDIO_SUFFIXES, audio_files_in
 from earpoint.calibration.names import azimuths_from_names
 from earpoint.errors import EarpointError, EarpointWarning
-from earpoint.files import PathLike
+from earpoint.files import PathLike, open_to_read
 from earpoint.tables import Table, read_table
 
 LABELS_NAME = "labels.csv"
 POSITIVE_SIGNS = {"left": 1, "right": -1}
+
+_TRUTH_SUFFIX = ".truth.csv"
+_MOVING = "it follows a moving source, and a label is one fixed azimuth"
+
+Listing = Callable[[Path], dict[str, list[Path]]]
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Label:
 
 def truth_path(audio_path: PathLike) -> Path:
     """Return where `render` writes the truth about a file."""
-    return Path(audio_path).with_suffix(".truth.csv")
+    return Path(audio_path).with_suffix(_TRUTH_SUFFIX)
 
 
 def sign_of(positive: str) -> int:
@@ -66,17 +72,19 @@ def read_labels(
                 f"{path}: is one recording without a label; give a CSV of file,azimuth_deg, "
                 "or a folder of takes named by angle"
             )
+        if path.name.endswith(_TRUTH_SUFFIX) and _is_moving(path):
+            raise EarpointError(f"{path}: {_MOVING}; render with one --azimuth")
         return _read_csv(path, sign)
     if (path / LABELS_NAME).is_file():
         return _read_csv(path / LABELS_NAME, sign)
 
     files = [file for file in audio_files_in(path) if file.resolve() not in ignore]
-    labels = [
-        label
-        for truth in dict.fromkeys(map(truth_path, files))
-        if truth.is_file()
-        for label in _read_csv(truth, 1)
-    ]
+    labels = []
+    for truth in filter(Path.is_file, dict.fromkeys(map(truth_path, files))):
+        if _is_moving(truth):
+            warnings.warn(f"{truth}: left out, as {_MOVING}", EarpointWarning, stacklevel=2)
+        else:
+            labels += _read_csv(truth, 1)
     rest = [file for file in files if not truth_path(file).is_file()]
     named = azimuths_from_names(path, rest, sign)
     labels += [Label(file, left_positive_deg(azimuth_deg)) for file, azimuth_deg in named.items()]
@@ -90,11 +98,17 @@ def read_labels(
     return labels
 
 
+def _is_moving(truth: Path) -> bool:
+    with open_to_read(truth) as file:
+        return file.readline(100).startswith(b"time_s,")
+
+
 def _read_csv(path: Path, sign: int) -> list[Label]:
     table = read_table(path, ("file", "azimuth_deg"), ("start_s", "end_s"))
     azimuths_deg = table.numbers("azimuth_deg")
     starts_s, ends_s = table.numbers("start_s", 0.0), table.numbers("end_s", math.inf)
     rows: dict[Label, int] = {}
+    listing = cache(_listing)
     for row, (azimuth_deg, start_s, end_s) in enumerate(
         zip(azimuths_deg.tolist(), starts_s.tolist(), ends_s.tolist(), strict=True)
     ):
@@ -103,7 +117,7 @@ def _read_csv(path: Path, sign: int) -> list[Label]:
         if not 0 <= start_s < end_s:
             cause = f"runs from {start_s:g} s to {end_s:g} s"
             raise table.refusal(row, cause, "give a start of 0 or more, and a later end")
-        file = _find_file(table, row, path.parent)
+        file = _find_file(table, row, path.parent, listing)
         rows.setdefault(Label(file, left_positive_deg(azimuth_deg, sign), start_s, end_s), row)
     _check_overlaps(table, rows)
     return list(rows)
@@ -120,7 +134,7 @@ def _check_overlaps(table: Table, rows: dict[Label, int]) -> None:
             )
 
 
-def _find_file(table: Table, row: int, folder: Path) -> Path:
+def _find_file(table: Table, row: int, folder: Path, listing: Listing) -> Path:
     """Find a row's file as the system on which the row was typed would."""
     typed = table.cells["file"][row]
     if not typed or "\0" in typed or len(typed) > 4096:
@@ -131,7 +145,10 @@ def _find_file(table: Table, row: int, folder: Path) -> Path:
     # A full path from another computer still ends in the path below the CSV's folder.
     firsts = range(1, len(windows.parts)) if windows.anchor else [0]
     for first in firsts:
-        found = [path for path in _spellings(folder, windows.parts[first:]) if path.is_file()]
+        found = [folder]
+        for part in windows.parts[first:]:
+            found = [path for parent in found for path in _spellings(parent, part, listing)]
+        found = [path for path in found if path.is_file()]
         if len(found) > 1:
             cause = f"{typed!r} could be {found[0]} or {found[1]}"
             raise table.refusal(row, cause, "write the name exactly")
@@ -140,18 +157,22 @@ def _find_file(table: Table, row: int, folder: Path) -> Path:
     raise table.refusal(row, f"there is no file {typed!r}", "give its path from the CSV's folder")
 
 
-def _spellings(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:
-    """Yield paths that differ only in letter case, accents' encoding or a hidden suffix."""
-    if not parts:
-        yield folder
-    elif parts[0] == "..":
-        yield from _spellings(folder / "..", parts[1:])
-    elif folder.is_dir():
-        wanted = _folded(parts[0])
-        for entry in sorted(folder.iterdir()):
-            name = entry.stem if entry.suffix.lower() in AUDIO_SUFFIXES else entry.name
-            if wanted in (_folded(entry.name), _folded(name)):
-                yield from _spellings(entry, parts[1:])
+def _spellings(folder: Path, name: str, listing: Listing) -> list[Path]:
+    """Return the entry of that name, or else those that Windows or macOS would take for it."""
+    if name == "..":
+        return [folder / name]
+    alike = listing(folder).get(_folded(name), [])
+    return [entry for entry in alike if entry.name == name] or alike
+
+
+def _listing(folder: Path) -> dict[str, list[Path]]:
+    """Index a folder without regard to letter case, accents' encoding or a hidden suffix."""
+    entries: dict[str, list[Path]] = {}
+    for entry in sorted(folder.iterdir()) if folder.is_dir() else ():
+        names = [entry.name, entry.stem] if entry.suffix.lower() in AUDIO_SUFFIXES else [entry.name]
+        for name in names:
+            entries.setdefault(_folded(name), []).append(entry)
+    return entries
 
 
 def _folded(name: str) -> str:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from earpoint.arrays import Floats
 from earpoint.calibration.agreement import Suspect
 from earpoint.evaluation.scores import Decisions
@@ -46,6 +48,8 @@ class CalibrationReport:
         lines = [f"Learned from {self.material}."]
         if self.before_update is not None:
             lines.append(f"Before the update: {_error(self.before_update)}.")
+        if self.held_out is not None and np.abs(self.held_out.true_deg).max() > 90:
+            lines.append(f"Leaving front and back aside: {_error(self.held_out.folded)}.")
         if self.held_out is not None:
             lines.append(f"Held-out error: {_error(self.held_out)}.")
         elif self.takes:

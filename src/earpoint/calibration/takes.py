@@ -19,7 +19,7 @@ from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.findings import DUPLICATED
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.calibration.activity import active_spans_s, frame_samples
-from earpoint.calibration.labels import Label, left_positive_deg, read_labels, sign_of
+from earpoint.calibration.labels import LABELS_NAME, Label, left_positive_deg, read_labels, sign_of
 from earpoint.errors import EarpointError, EarpointWarning
 from earpoint.files import PathLike
 from earpoint.methods.material import Take
@@ -106,7 +106,8 @@ def find_recordings(
     if not labels and not sounds:
         raise EarpointError("no recordings were given")
     name = os.fspath(lists[0]) if len(lists) == 1 else "the labelled recordings"
-    return Recordings(name, labels, sounds, [*lists, *(label.path for label in labels)])
+    paths = [*lists, *(Path(item, LABELS_NAME) for item in lists), *(x.path for x in labels)]
+    return Recordings(name, labels, sounds, paths)
 
 
 def excerpt(take: Take, start_s: float, end_s: float) -> Take:

@@ -62,13 +62,13 @@ def run(arguments: argparse.Namespace) -> int:
         head = sphere_responses(sample_rate_hz=_SPHERE_RATE_HZ)
     else:
         head = read_sofa(arguments.head, arguments.channels)
-    path = arguments.path and read_angles_over_time(arguments.path, "azimuth_deg")
+    azimuth_deg = arguments.azimuth or read_angles_over_time(arguments.path, "azimuth_deg")
     with progress("rendering", 1.0) as advance:
         truth = render_file(
             arguments.sound,
             arguments.output,
             head,
-            path or arguments.azimuth,
+            azimuth_deg,
             on_progress=advance,
             t60_s=arguments.t60,
             snr_db=arguments.snr,

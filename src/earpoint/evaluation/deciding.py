@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from earpoint.angles import fold_deg
 from earpoint.audio.sound import Sound
 from earpoint.calibration.takes import excerpt, total_s
 from earpoint.errors import EarpointError
@@ -35,9 +34,10 @@ def decide(
     if not rows:
         raise EarpointError("the takes hold nothing to decide on; use longer ones")
     true_deg, *estimates_deg = np.array(rows).T
+    decisions = [Decisions(true_deg, answers_deg) for answers_deg in estimates_deg]
     return [
-        Decisions(fold_deg(true_deg).round(6) if model.method.grid.mirrored else true_deg, answers)
-        for model, answers in zip(models, estimates_deg, strict=True)
+        each.folded if model.method.grid.mirrored else each
+        for model, each in zip(models, decisions, strict=True)
     ]
 
 

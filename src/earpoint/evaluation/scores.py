@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earpoint.angles import arc_deg, wrap_deg
+from earpoint.angles import arc_deg, fold_deg, wrap_deg
 from earpoint.arrays import Flags, Floats
 
 
@@ -57,6 +57,11 @@ class Decisions:
         """The measures at each true azimuth."""
         wrong = self._wrong_class()
         return {float(a): self._score(self.true_deg == a, wrong) for a in self.classes_deg}
+
+    @property
+    def folded(self) -> "Decisions":
+        """The same decisions, with no regard to front and back."""
+        return Decisions(fold_deg(self.true_deg).round(6), fold_deg(self.estimated_deg))
 
     def _wrong_class(self) -> Flags | None:
         """A class reaches halfway to each neighbour, and as far outwards if it is the last."""
