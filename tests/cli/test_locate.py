@@ -217,6 +217,7 @@ def test_memory_does_not_grow_with_the_file(sounds, monkeypatch):
 
     with Path("rows.csv").open("w") as rows:
         monkeypatch.setattr(sys, "stdout", rows)
+        peak_bytes(1)  # What is loaded once counts against neither.
         assert peak_bytes(13) + 200_000 > peak_bytes(90)
 
 

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 import earpoint
+from earpoint.allocator import keep_spare_memory
 from earpoint.cli.console import complain, warn
 from earpoint.errors import EarpointError, EarpointWarning
 
@@ -47,6 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The methods' matrices are small, so BLAS threads only slow them. NumPy reads these on import.
     for variable in _THREAD_COUNT_VARIABLES:
         os.environ.setdefault(variable, "1")
+    keep_spare_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from earpoint.allocator import keep_spare_memory
 from earpoint.audio.files import AudioInput
 from earpoint.audio.wiring.findings import Finding
 from earpoint.cautions import caution
@@ -52,6 +53,7 @@ class Pass:
     """
 
     def __init__(self, job: Job, audio: AudioInput, pool: EvidencePool | None = None) -> None:
+        keep_spare_memory()
         self.stream = job.model.stream(
             audio.sample_rate_hz, on_evidence=pool.add if pool else None, **job.options
         )
