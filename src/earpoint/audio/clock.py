@@ -73,7 +73,7 @@ class CaptureClock:
         if heard_s > arrival.at_s - self._first_at_s + _AHEAD_OF_TIME_S:
             self.live = False
         if self.live:
-            drift_s = _FASTEST_DRIFT * len(arrival.audio) / self._rate_hz
+            drift_s = 0 if self._held else _FASTEST_DRIFT * len(arrival.audio) / self._rate_hz
             self._origin_s = min(self._origin_s + drift_s, arrival.at_s - heard_s)
         else:
             self._origin_s = self._first_at_s
@@ -101,7 +101,7 @@ class CaptureClock:
         self._held = [
             capture._replace(start_sample=capture.start_sample + missing)
             for capture in self._held
-            if capture.start_sample >= self._settling_from
+            if capture.start_sample > self._settling_from + _CATCHING_UP_S * self._rate_hz
         ]
 
     def _release(self) -> list[Capture]:

@@ -70,6 +70,8 @@ class LiveInput:
 
     def __exit__(self, *exception: object) -> None:
         self._end()
+        # The thread may outlast the program, and must not keep the reader's objects alive.
+        del self.on_loss, self.on_block
 
     def blocks(self) -> Iterator[Floats]:
         """Yield float32 (samples, 2), left ear first."""

@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     folder.save_labels()
 
     # A noise gate, or a virtual device, gives digital silence: there is no noise to learn.
-    has_noise = folder.noise_path.is_file() and np.ptp(read_ears(folder.noise_path).audio, 0).any()
+    has_noise = folder.noise_path.is_file() and np.ptp(read_ears(folder.noise_path).audio, 0).all()
     ego_noise = folder.noise_path if uses_ego_noise and has_noise else None
     calibrate_and_save(folder.labels_path, arguments, ego_noise=ego_noise, channels=None)
     if arguments.channels is not None:

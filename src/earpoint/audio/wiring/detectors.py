@@ -62,7 +62,7 @@ class DuplicatedMono:
     """
 
     _EXACT = _power_ratio(100)
-    _AT_ANOTHER_GAIN = _power_ratio(48)
+    _BEYOND_ANY_REAL_HEAD = _power_ratio(48)
     _ON_AVERAGE = _power_ratio(68)
     _EQUAL_GAIN = 0.94
     _BROADER_THAN_A_TONE = 12
@@ -77,10 +77,9 @@ class DuplicatedMono:
         if power < _FAINTEST_POWER:
             return
         panned = snapshot.gain < self._EQUAL_GAIN and snapshot.breadth >= self._BROADER_THAN_A_TONE
-        if panned:
-            rounded_copy = power > self._AT_ANOTHER_GAIN * residual
-        else:
-            rounded_copy = min(power, mean_power) > self._ON_AVERAGE * residual
+        rounded_copy = power > self._BEYOND_ANY_REAL_HEAD * residual and (
+            panned or mean_power > self._ON_AVERAGE * residual
+        )
         if power > self._EXACT * residual or (rounded_copy and residual < _DITHER_POWER):
             self.finding = DUPLICATED
             self._copy_residual = residual
@@ -115,8 +114,8 @@ class InvertedPolarity:
             support += (max(-against, 0.0) - support) / self._SUPPORT_FRAMES
             self._support_bins = support = min(support, self._MOST_SUPPORT_BINS)
             against -= self._CHANCE_BINS + self._CHANCE_PER_STRAY_BIN * stray
-            self._doubt_bins = max(self._doubt_bins + against - 1.5 * support, 0.0)
+            self._doubt_bins = max(self._doubt_bins + against - support, 0.0)
             self.doubtful |= against > 0 or self._doubt_bins > 0
-            if self._doubt_bins > self._CONVINCING_BINS * (1 + 4 * support):
+            if self._doubt_bins > self._CONVINCING_BINS * (1 + 2 * support):
                 self.finding = None if self.finding else INVERTED
                 self._doubt_bins, self._support_bins = 0.0, self._MOST_SUPPORT_BINS / 2

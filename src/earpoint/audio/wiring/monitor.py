@@ -16,6 +16,8 @@ from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.snapshot import Camera
 
 _LONGEST_WAIT_S = 3.0
+_LONGEST_WAIT_IN_A_FAULT_S = 0.5
+_DOUBT_S = 0.3
 _SHORTEST_FAULT_S = 0.08
 """A shorter one is the click of an edit, or of the stream's own ends: not worth a message."""
 _STEADY_MEAN_S = 1.0
@@ -45,16 +47,16 @@ class WiringMonitor:
         self._hop_s = hop_samples / sample_rate_hz
         self._camera = Camera(sample_rate_hz, hop_samples)
         self._shortest_wait_hops = max(1, round(self._camera.step_samples / hop_samples))
-        self._longest_wait_hops = max(1, round(_LONGEST_WAIT_S / self._hop_s))
         # An onset takes this many more snapshots to pass through the frames that are judged.
         self._onset_looks = min(3, math.ceil(3 * self._camera.step_samples / hop_samples))
+        self._doubt_looks = math.ceil(_DOUBT_S / (self._shortest_wait_hops * self._hop_s))
         self._dead = DeadChannel()
         self._duplicated = DuplicatedMono()
         self._polarity = InvertedPolarity()
         self._appointments = [_Appointment() for _ in _KINDS]
         self._history: Floats = np.zeros((0, 2), np.float32)
         self._hops = 0
-        self._power_sum = 0.0
+        self._power_sum = self._last_power = 0.0
         self._urgent = range(0)
         self._fault: Finding | None = None
         self._fault_since_hop = 0
@@ -88,7 +90,10 @@ class WiringMonitor:
             else:
                 kind = _OPPOSED if product < 0 else _PLAIN
             due = self._appointments[kind]
-            if hop >= due.hop or power > due.sooner_above_power or hop in self._urgent:
+            # An onset says most about polarity, so a snapshot that is due waits a little for one.
+            rising, self._last_power = power > _MUCH_LOUDER * self._last_power, power
+            is_due = hop >= due.hop and (rising or hop >= due.hop + due.wait_hops // 2)
+            if is_due or power > due.sooner_above_power or hop in self._urgent:
                 self._book_next(due, hop, power)
                 self._hops = hop
                 index = hop - first_hop
@@ -120,7 +125,8 @@ class WiringMonitor:
         louder = power > due.sooner_above_power
         if hop >= due.hop:
             wait_hops = max(2 * due.wait_hops, self._shortest_wait_hops)
-            due.wait_hops = min(wait_hops, self._longest_wait_hops)
+            longest_s = _LONGEST_WAIT_IN_A_FAULT_S if self._fault else _LONGEST_WAIT_S
+            due.wait_hops = min(wait_hops, math.ceil(longest_s / self._hop_s))
         due.hop = hop + due.wait_hops
         due.sooner_above_power = max(_MUCH_LOUDER * power, 0.8 * due.sooner_above_power)
         if louder:
@@ -130,7 +136,9 @@ class WiringMonitor:
         snapshot = self._camera.snapshot(window)
         self._dead.update(snapshot)
         self._duplicated.update(snapshot, self._mean_power())
-        if len(window) == self._camera.window_samples:
+        if self._dead.finding or self._duplicated.finding:
+            self._polarity = InvertedPolarity()  # What is plugged in next may be wired either way.
+        elif len(window) == self._camera.window_samples:
             self._polarity.update(snapshot)
         fault = self._dead.finding or self._duplicated.finding or self._polarity.finding
         if fault is not self._fault:
@@ -138,7 +146,7 @@ class WiringMonitor:
             self._fault, self._fault_since_hop = fault, self._hops
             self._appointments = [_Appointment() for _ in _KINDS]
         if self._polarity.doubtful:
-            self._look_again(self._hops, 1)
+            self._look_again(self._hops, self._doubt_looks)
 
     def _look_again(self, hop: int, times: int) -> None:
         wait_hops = self._shortest_wait_hops

@@ -95,7 +95,7 @@ class Camera:
             low_powers=(ear_spectra[:, self._low_band].sum(axis=1) / len(both_ears)).tolist(),
             gain=gain,
             residual_power=max(min(left, right) - gain * product, 0.0),
-            breadth=int(np.count_nonzero(both_ears[-1] > floor)),
+            breadth=int(np.count_nonzero(both_ears[-2] > floor)),
             same_peak=abs(left_peak - right_peak) <= 1,
             upright_bins=upright_bins.tolist(),
             stray_bins=stray_bins.tolist(),

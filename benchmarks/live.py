@@ -1,0 +1,116 @@
+"""Live use at 48 kHz in blocks of 10 ms: latency, share of a core, and memory over hours."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+import earpoint
+from benchmarks.harness import SHARED, Figure, best_times_s
+from earpoint.arrays import Floats
+from earpoint.audio.sound import Sound
+from earpoint.audio.wiring.monitor import WiringMonitor
+
+RATE_HZ = 48_000
+BLOCK_SAMPLES = 480
+BLOCK_S = BLOCK_SAMPLES / RATE_HZ
+_START_UP_S = 3.0
+
+
+def run(hours: float = 10.0, onsets: int = 60, paced_s: float = 20.0) -> Iterator[Figure]:
+    trials = list(_onsets(onsets))
+    latencies_ms = [1000 * _latency_s(*trial) for trial in trials]
+    name = "onset in quiet to the first row within 10 degrees"
+    yield Figure(f"{name}, median", float(np.median(latencies_ms)), "ms")
+    yield Figure(f"{name}, 90th percentile", float(np.sort(latencies_ms)[9 * onsets // 10]), "ms")
+    yield Figure(f"{name}, worst", float(max(latencies_ms)), "ms", at_most=150)
+
+    talk = np.concatenate([audio for audio, _, _ in trials])
+    talk = talk[: len(talk) // BLOCK_SAMPLES * BLOCK_SAMPLES]
+    talk_s = len(talk) / RATE_HZ
+    at_16_khz = Sound(talk, RATE_HZ).at_rate(16_000)
+    stream_s, monitor_s = best_times_s(lambda: _push(talk), lambda: _monitor(at_16_khz))
+    yield Figure("a stream with 10 ms blocks", 100 * stream_s / talk_s, "% of a core", at_most=3)
+    yield Figure("the wiring monitor, on a file", 100 * monitor_s / talk_s, "% of a core")
+    share_pct = 100 * _listen_share(talk, paced_s)
+    yield Figure("earpoint listen -, fed 10 ms at a time", share_pct, "% of a core", at_most=3)
+
+    growth_mb = _memory_growth_mb(talk, hours)
+    yield Figure(f"growth of resident memory over {hours:g} hours", growth_mb, "MB", at_most=5)
+
+
+def _onsets(count: int) -> Iterator[tuple[Floats, float, float]]:
+    """Yield a second of speech after quiet, with its onset and its azimuth.
+
+    The onsets fall anywhere within a hop. The head is a manikin that the model has never met.
+    """
+    rng = np.random.default_rng(0)
+    head = earpoint.read_sofa(SHARED / "data/test/rooms/surrey-anechoic.sofa")
+    files = sorted((SHARED / "data/test/speech").iterdir())
+    for trial in range(count):
+        voice = earpoint.read_mono(files[trial % len(files)]).at_rate(RATE_HZ)
+        loud = np.flatnonzero(np.abs(voice[:-RATE_HZ]) > voice.std())
+        start, quiet = rng.choice(loud), rng.integers(RATE_HZ // 2, RATE_HZ)
+        dry = np.concatenate([np.zeros(quiet, np.float32), voice[start : start + RATE_HZ]])
+        azimuth_deg = 5.0 * rng.integers(-12, 13)
+        ears = earpoint.render(Sound(dry, RATE_HZ), head, azimuth_deg, hiss_db=40, seed=trial)
+        yield ears.audio, quiet / RATE_HZ, azimuth_deg
+
+
+def _latency_s(audio: Floats, onset_s: float, azimuth_deg: float) -> float:
+    """Count the wait for each block to fill, and the time to compute; not a sound card's buffer."""
+    stream = earpoint.load().stream(RATE_HZ)
+    for end in range(BLOCK_SAMPLES, len(audio), BLOCK_SAMPLES):
+        start_s = time.process_time()
+        found_deg = [row.azimuth_deg for row in stream.push(audio[end - BLOCK_SAMPLES : end])]
+        waited_s = end / RATE_HZ - onset_s
+        if waited_s > 0 and any(a is not None and abs(a - azimuth_deg) <= 10 for a in found_deg):
+            return waited_s + time.process_time() - start_s
+    return float("inf")
+
+
+def _push(talk: Floats) -> None:
+    stream = earpoint.load().stream(RATE_HZ)
+    for block in talk.reshape(-1, BLOCK_SAMPLES, 2):
+        stream.push(block)
+
+
+def _monitor(audio: Floats) -> None:
+    framing = earpoint.load().method.framing
+    monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
+    step = framing.hop_samples * framing.hops_per_call
+    for start in range(0, len(audio) - step, step):
+        monitor.faulty(audio[start : start + step])
+
+
+def _listen_share(talk: Floats, paced_s: float) -> float:
+    """Return the command's CPU time for each second at a live pace, after its start-up."""
+    settling_blocks = round(_START_UP_S / BLOCK_S)
+    blocks = np.resize(talk, (settling_blocks + round(paced_s / BLOCK_S), BLOCK_SAMPLES, 2))
+    raw = ["--raw", str(RATE_HZ), "--raw-encoding", "f32le"]
+    command = [sys.executable, "-m", "earpoint", "listen", "-", *raw]
+    with psutil.Popen(command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
+        start_s = time.monotonic()
+        for number, block in enumerate(blocks):
+            if number == settling_blocks:
+                before = child.cpu_times()
+            time.sleep(max(start_s + number * BLOCK_S - time.monotonic(), 0))
+            child.stdin.write(block.tobytes())
+        after = child.cpu_times()
+    return (after.user + after.system - before.user - before.system) / paced_s
+
+
+def _memory_growth_mb(talk: Floats, hours: float) -> float:
+    """Push talkers who keep changing place, with a yaw; compare with the first round."""
+    stream = earpoint.load().stream(RATE_HZ)
+    resident_mb = []
+    with threadpool_limits(1):
+        for _ in range(max(2, round(3600 * hours * RATE_HZ / len(talk)))):
+            for start in range(0, len(talk), RATE_HZ // 2):
+                stream.push(talk[start : start + RATE_HZ // 2], head_yaw_deg=0.0)
+            resident_mb.append(psutil.Process().memory_info().rss / 1e6)
+    return max(resident_mb) - resident_mb[0]

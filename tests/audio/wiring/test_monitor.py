@@ -1,0 +1,138 @@
+"""The monitor must catch real faults at once, and leave healthy sound alone."""
+
+import numpy as np
+import pytest
+from scipy.signal import butter, sosfilt
+from support.scenes import scene, speech
+
+from earpoint.audio.files import read_mono
+from earpoint.audio.sound import Sound
+from earpoint.audio.wiring.findings import DEAD, DUPLICATED, INVERTED
+from earpoint.audio.wiring.monitor import WiringMonitor
+from earpoint.heads.render import render
+from earpoint.heads.sofa import read_sofa
+from earpoint.heads.sphere import sphere_responses
+
+RATE_HZ = 16_000
+HOP = 256
+HOPS_PER_S = RATE_HZ / HOP
+
+
+def watch(audio, rate_hz=RATE_HZ, hop=HOP):
+    monitor = WiringMonitor(rate_hz, hop)
+    flags = monitor.faulty(audio[: len(audio) // hop * hop].astype(np.float32))
+    return flags, monitor.findings
+
+
+def assert_healthy(audio):
+    flags, findings = watch(audio)
+    assert not flags.any()
+    assert findings == []
+
+
+def noise(shape, level=1.0, seed=0):
+    return level * np.random.default_rng(seed).standard_normal(shape)
+
+
+def filtered(audio, edges_hz, kind):
+    return sosfilt(butter(8, edges_hz, kind, fs=RATE_HZ, output="sos"), audio, axis=0)
+
+
+def in_16_bits(audio):
+    return np.round(audio * 2**15) / 2**15
+
+
+TIMES_S = np.arange(RATE_HZ) / RATE_HZ
+SOURCES = {
+    "speech": lambda: speech().audio,
+    "telephone": lambda: filtered(speech().audio, (300, 3400), "bandpass"),
+    "high-passed": lambda: filtered(noise(RATE_HZ, 0.1), 3000, "highpass"),
+    "clap": lambda: np.roll(noise(RATE_HZ, 0.3) * np.exp(-TIMES_S / 0.008), 5000),
+    **{f"{f} Hz": lambda f=f: 0.1 * np.sin(2 * np.pi * f * TIMES_S) for f in (120, 650, 6000)},
+}
+FAULTS = {
+    "zero": (lambda ears: ears * [1, 0], DEAD[1]),
+    "constant": (lambda ears: ears * [0, 1] + [0.02, 0], DEAD[0]),
+    "hiss": (lambda ears: ears * [1, 0] + noise(ears.shape, 1e-4), DEAD[1]),
+    "copy": (lambda ears: ears[:, [0, 0]], DUPLICATED),
+    "panned": (lambda ears: in_16_bits(ears[:, [0, 0]] * [1, 0.5]), DUPLICATED),
+    "negated copy": (lambda ears: ears[:, [0, 0]] * [1, -1], DUPLICATED),
+    "inverted": (lambda ears: ears * [1, -1], INVERTED),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("radius_m", [0.025, 0.0875, 0.125])
+def test_any_sound_from_any_side_of_any_head_is_healthy(source, radius_m):
+    head = sphere_responses(radius_m, np.array([-90.0, -45, 0, 20, 70]))
+    for azimuth_deg in head.azimuths_deg:
+        assert_healthy(render(Sound(SOURCES[source](), RATE_HZ), head, azimuth_deg).audio)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: np.zeros((RATE_HZ, 2)),
+        lambda: np.zeros((RATE_HZ, 2)) + np.array([0.1, -0.03]),
+        lambda: noise((60 * RATE_HZ, 2), 0.01),
+        lambda: filtered(noise((60 * RATE_HZ, 2), 0.1), 200, "lowpass"),
+        lambda: scene(80, 3, t60_s=0.8, snr_db=-5).audio,
+        lambda: scene(0, 3).audio + np.array([0.2, -0.1]),
+        lambda: in_16_bits(scene(0, 3).audio),
+        lambda: np.column_stack([speech(3).audio, 0.1 * np.roll(speech(3).audio, 13)]),
+    ],
+    ids=["silence", "offset", "hiss", "wind", "room", "ahead offset", "ahead", "20 dB and 0.8 ms"],
+)
+def test_hard_cases_are_healthy(make):
+    assert_healthy(make())
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(("rate_hz", "hop"), [(16_000, 256), (16_000, 1024), (44_100, 500)])
+def test_a_fault_is_caught_as_the_sound_starts_and_held_through_pauses(fault, rate_hz, hop):
+    spoil, finding = FAULTS[fault]
+    for azimuth_deg in (10, -80):
+        ears = scene(azimuth_deg, 2, sample_rate_hz=rate_hz).audio
+        flags, findings = watch(spoil(ears), rate_hz, hop)
+        onset_s = np.argmax(np.abs(ears[:, 0]) > ears.std()) / rate_hz
+        wait_s = 0.4 if finding == INVERTED else 0.04
+        assert flags[int((onset_s + wait_s) * rate_hz / hop) :].all()
+        assert findings == [finding]
+
+
+def test_a_dithered_copy_is_caught_once_the_level_is_known():
+    mono = speech(3).audio
+    dither = np.random.default_rng(0).triangular(-1, 0, 1, (len(mono), 2)) / 2**15
+    flags, findings = watch(in_16_bits(0.1 * mono[:, None] / mono.std() + dither))
+    assert findings == [DUPLICATED]
+    assert flags[round(2 * HOPS_PER_S) :].all()
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_that_comes_and_goes_is_followed_however_the_hops_are_split(fault):
+    spoil, finding = FAULTS[fault]
+    ears = scene(25, 16).audio
+    ears[4 * RATE_HZ : 10 * RATE_HZ] = spoil(ears[4 * RATE_HZ : 10 * RATE_HZ])
+    flags, findings = watch(ears)
+    times_s = (np.arange(len(flags)) + 1) / HOPS_PER_S
+    wait_s = 3.5 if finding == INVERTED else 0.5
+    assert flags[(times_s > 4 + wait_s) & (times_s <= 10)].all()
+    assert not flags[(times_s <= 4) | (times_s > 10 + wait_s)].any()
+    assert findings == [finding]
+
+    cuts = HOP * np.cumsum(np.random.default_rng(0).integers(0, 5, len(flags)))
+    monitor = WiringMonitor(RATE_HZ, HOP)
+    split = [monitor.faulty(part) for part in np.split(ears, cuts)]
+    np.testing.assert_array_equal(np.concatenate(split), flags)
+
+
+@pytest.mark.parametrize("name", ["rooms/surrey-c", "rooms/surrey-anechoic", "heads/thk-ku100"])
+def test_real_speech_through_measured_responses(data, name):
+    head = read_sofa(data / f"test/{name}.sofa")
+    voices = sorted((data / "test/speech").iterdir())
+    for path, azimuth_deg in zip(voices, range(-90, 91, 30), strict=False):
+        voice = read_mono(path)
+        ears = render(Sound(voice.audio[: 4 * RATE_HZ], RATE_HZ), head, azimuth_deg).audio
+        assert_healthy(ears)
+        for spoil, finding in FAULTS.values():
+            assert watch(spoil(ears))[1] == [finding]

@@ -1,0 +1,92 @@
+"""`check` names each fault and nothing else."""
+
+import numpy as np
+import pytest
+import soundfile
+from support.encoders import ffmpeg
+from support.scenes import scene
+from support.sound_server import RATE_HZ, sound_server
+
+from earpoint.cli.main import main
+
+
+def heard(azimuth_deg, **options):
+    return scene(azimuth_deg, 2, sample_rate_hz=RATE_HZ, **options).audio
+
+
+def delay_right(ears, delay_ms):
+    return np.column_stack([ears[:, 0], np.roll(ears[:, 1], round(delay_ms * RATE_HZ / 1000))])
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(name, audio):
+        soundfile.write(tmp_path / name, audio, RATE_HZ, "PCM_24")
+        return str(tmp_path / name)
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("spoil", "verdict"),
+    [
+        (lambda ears: ears, "OK"),
+        (lambda ears: ears / np.abs(ears).max(), "OK"),
+        (lambda ears: ears * [0, 1], "left channel is dead"),
+        (lambda ears: ears[:, [1, 1]], "duplicated mono"),
+        (lambda ears: ears * [-1, 1], "polarity is inverted"),
+        (lambda ears: np.clip(ears / np.abs(ears).max() * [3, 1], -1, 1), "left channel is clip"),
+        (lambda ears: np.clip(ears / np.abs(ears).max(), [-0.3, -1], [0.3, 1]), "is clipping"),
+        (lambda ears: 0 * ears, "no sound"),
+        (lambda ears: np.random.default_rng(0).normal(0, 0.01, ears.shape), "no sound"),
+    ],
+)
+def test_a_recording_of_a_source_at_the_side(save, capsys, spoil, verdict):
+    assert main(["check", save("[red].wav", spoil(heard(85)))]) == (verdict != "OK")
+    (line,) = capsys.readouterr().out.splitlines()
+    assert "[red].wav: " in line
+    assert verdict in line
+
+
+@pytest.mark.parametrize("suffix", [".mp3", ".ogg", ".opus", ".m4a"])
+def test_duplicated_mono_is_found_through_lossy_coding(save, tmp_path, capsys, suffix):
+    coded = ffmpeg(save("mono.wav", heard(30)[:, [0, 0]]), tmp_path / f"coded{suffix}")
+    assert main(["check", str(coded)]) == 1
+    assert "duplicated mono" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("spoil", "verdicts"),
+    [
+        (lambda ears: ears, ["OK"]),
+        (lambda ears: ears[:, ::-1], ["swapped"]),
+        (lambda ears: ears * [1, 0.5], ["dB louder on the left"]),
+        (lambda ears: delay_right(ears, 0.5), ["0.50 ms earlier on the left"]),
+        (lambda ears: delay_right(ears, -1.5), ["1.50 ms earlier on the right"]),
+        (lambda ears: delay_right(ears, 10)[:, ::-1], ["10.00 ms", "swapped"]),
+        (lambda ears: ears * [1, -0.5], ["polarity", "gain offset"]),
+    ],
+)
+def test_sounds_from_the_front_and_the_left_in_a_room(save, capsys, spoil, verdicts):
+    front, left = (save(f"{a}.wav", spoil(heard(a, t60_s=0.4, snr_db=25))) for a in (0, 90))
+    assert main(["check", "--front", front, "--left", left]) == (verdicts != ["OK"])
+    lines = capsys.readouterr().out.splitlines()
+    assert all(verdict in line for verdict, line in zip(verdicts, lines, strict=True))
+
+
+def test_one_bad_file_does_not_stop_the_others(save, capsys):
+    assert main(["check", "missing.wav", save("good.wav", heard(10))]) == 1
+    out, err = capsys.readouterr()
+    assert "good.wav: OK" in out
+    assert "missing.wav: no such file" in err
+
+
+def test_a_device_with_swapped_cables_is_found_from_prompted_sounds():
+    with sound_server() as server, server.run("check") as check:
+        for prompt, azimuth_deg in (("in front", 0), ("own left", 90)):
+            check.err.wait_for(prompt)
+            with server.playing(scene(azimuth_deg, 20, sample_rate_hz=RATE_HZ).audio[:, ::-1]):
+                check.err.wait_for("Got it")
+        assert check.finish() == 1
+    (line,) = check.out.all
+    assert line.startswith("pulse: the channels are swapped")
