@@ -4,7 +4,18 @@ import argparse
 from dataclasses import Field, fields
 from typing import Any, get_args, get_type_hints
 
-from earpoint.methods.registry import METHOD_NAMES, method_class
+from earpoint.methods.auditory.options import AuditoryOptions, OlivesOptions
+from earpoint.methods.gcc.options import GccOptions, PeakOptions, PerceptronOptions
+
+# Asking the methods themselves would import SciPy and numba, a second lost on every calibration.
+OPTIONS_TYPES: dict[str, type[Any]] = {
+    "peak": PeakOptions,
+    "fisher": GccOptions,
+    "perceptron": PerceptronOptions,
+    "lso": AuditoryOptions,
+    "mso": AuditoryOptions,
+    "olives": OlivesOptions,
+}
 
 _PREFIX = "method_option_"
 _METAVARS = {int: "N", float: "X", str: "NAME"}
@@ -14,8 +25,7 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     """Add each option once, in a group named after the methods that have it."""
     owners: dict[str, dict[str, Field[Any]]] = {}
     types: dict[str, Any] = {}
-    for method in METHOD_NAMES:
-        options_type = method_class(method).options_type
+    for method, options_type in OPTIONS_TYPES.items():
         types |= get_type_hints(options_type)
         for option in fields(options_type):
             owners.setdefault(option.name, {})[method] = option
