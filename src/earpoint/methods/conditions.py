@@ -1,6 +1,6 @@
 """Simulated rooms, noise and narrow bands: what a method meets in use but not in calibration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import scipy.fft
@@ -9,8 +9,11 @@ from earpoint.arrays import Complexes, Floats
 from earpoint.heads.noise import DiffuseField
 from earpoint.heads.responses import Responses
 from earpoint.heads.rooms import reverberation
-from earpoint.methods.examples import Example
+from earpoint.methods.examples import Example, Examples
 
+NO_SOURCE = -1
+
+_BACKGROUND_SHARE = 0.25
 _ROOMS = 8
 _T60_RANGE_S = (0.2, 0.9)
 _ROOM_SHARE = 0.75
@@ -118,6 +121,21 @@ def roughen(
         heard = conditions.apply(np.stack(clean))
         rough += [Example(one.direction, audio) for one, audio in zip(examples, heard, strict=True)]
     return rough
+
+
+def held_out_scenes(
+    examples: Examples, samples: int, scenes: int, rng: np.random.Generator
+) -> Iterator[Example]:
+    """Yield held-out audio, each piece in its own condition. Some have `NO_SOURCE` as direction."""
+    conditions = Conditions(examples.head, samples, rng)
+    order = np.resize(rng.permutation(len(examples.held_out)), scenes)
+    for scene, index in enumerate(order.tolist()):
+        if scene < _BACKGROUND_SHARE * scenes:
+            yield Example(NO_SOURCE, conditions.background()[:samples])
+        else:
+            direction, clean = examples.held_out[index]
+            piece = conditions.piece(clean, int(rng.integers(len(clean))))
+            yield Example(direction, conditions.apply(piece[None])[0, :samples])
 
 
 def _rms(spectra: Complexes) -> Floats:

@@ -18,14 +18,13 @@ from numpy.typing import NDArray
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.arrays import Floats, Integers
 from earpoint.heads.responses import Responses
-from earpoint.methods.conditions import Conditions
+from earpoint.methods.conditions import NO_SOURCE, held_out_scenes
 from earpoint.methods.contract import Analyzer, Framing, Grid
 from earpoint.methods.examples import Examples, arcs_to_grid_deg
 from earpoint.methods.phase_match import PhaseMatch
 
 _PREFIX = "probabilities/"
 _SHARPNESSES = np.geomspace(2, 200, 16)
-_BACKGROUND_SHARE = 0.25
 _SCENE_WINDOWS = 1.75
 # Real backgrounds are lumpier than simulated ones, so a source must beat those by a margin.
 _ABOVE_BACKGROUND = 2.0
@@ -53,7 +52,7 @@ class _Frames(NamedTuple):
     scores: Floats
     matches: Floats
     truths: Integers
-    """The grid's index of the source, or -1 where there is none."""
+    """The grid's index of the source, or `NO_SOURCE`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +94,7 @@ class Probabilities:
         blank = cls(framing, grid, window_hops, examples.head, 1, 1, np.zeros(_CUES + 1))
         heard = blank._listen(new_scorer, examples, rng, scenes)
         scores, matches, truths = map(np.concatenate, zip(*heard, strict=True))
-        present = truths >= 0
+        present = truths != NO_SOURCE
         background = np.percentile(matches[~present].max(axis=1), 99)
         threshold = _ABOVE_BACKGROUND * max(float(background), _LEAST_MATCH)
 
@@ -186,7 +185,9 @@ class Probabilities:
         away_deg = self._arcs_to_head_deg[winners]
         best = np.maximum(matches.max(axis=1), _LEAST_MATCH)
         # Matches fall away from the best one, so this is about the arc to it, but never jumps.
-        disagreement_deg = np.sum(_peak(matches / best[:, None], _MATCH_SHARPNESS) * away_deg, axis=1)
+        disagreement_deg = np.sum(
+            _peak(matches / best[:, None], _MATCH_SHARPNESS) * away_deg, axis=1
+        )
         near = matches.max(axis=1, where=away_deg <= CONFIDENCE_RADIUS_DEG / 2, initial=0)
         far = matches.max(axis=1, where=away_deg > CONFIDENCE_RADIUS_DEG, initial=0)
         lead = (near - far) / best
@@ -211,21 +212,13 @@ class Probabilities:
         """Run the classifier over scenes with and without a source."""
         hops = math.ceil(_SCENE_WINDOWS * self._match_hops)
         samples, bandwidth_hz = hops * self.framing.hop_samples, self.framing.sample_rate_hz / 2
-        conditions, match = Conditions(self.head, samples, rng), self._phase_match(bandwidth_hz)
-        order = np.resize(rng.permutation(len(examples.held_out)), scenes)
-        for scene, index in enumerate(order.tolist()):
-            if scene < _BACKGROUND_SHARE * scenes:
-                truth, audio = -1, conditions.background()
-            else:
-                truth, clean = examples.held_out[index]
-                piece = conditions.piece(clean, int(rng.integers(len(clean))))
-                audio = conditions.apply(piece[None])[0]
+        match = self._phase_match(bandwidth_hz)
+        # Earlier frames have heard too little to tell whether there is a source.
+        settled = slice(self._match_hops // 3, None)
+        for truth, audio in held_out_scenes(examples, samples, scenes, rng):
             match.reset()
-            scores = new_scorer(bandwidth_hz).score(audio[:samples])
-            # Earlier frames have heard too little to tell whether there is a source.
-            settled = slice(self._match_hops // 3, None)
-            truths = np.full(hops, truth)
-            yield _Frames(scores[settled], match.push(audio[:samples])[settled], truths[settled])
+            scores, matches = new_scorer(bandwidth_hz).score(audio), match.push(audio)
+            yield _Frames(scores[settled], matches[settled], np.full(hops, truth)[settled])
 
 
 @dataclass(frozen=True)

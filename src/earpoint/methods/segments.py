@@ -33,6 +33,9 @@ def segment_spectra(audio: Floats, window: Floats, step: int, fft_size: int) -> 
 
     from earpoint.methods.segment_kernels import fill_segments
 
+    # The kernel checks no bounds.
+    if audio.shape[1:] != (2,) or fft_size < len(window) or step < 1:
+        raise ValueError("segments need (samples, 2) audio, a step, and an FFT that holds them")
     padded = np.empty((2, count_segments(len(audio), len(window), step), fft_size), np.float32)
     fill_segments(np.asarray(audio, np.float32).ravel(), window, step, padded)
     spectra: Complexes = scipy.fft.rfft(padded)

@@ -98,6 +98,7 @@ def test_an_update_refuses_a_direction_that_has_no_class():
         ({"segments": 2.5}, "whole number"),
         ({"step_deg": float("nan")}, "step-deg must lie"),
         ({"overlap_ms": 16}, "less than segment-ms"),
+        ({"segments": 400, "overlap_ms": 0}, "fewer segments"),
         ({"fft_size": 128}, "segment of 256 samples"),
         ({"decision": "scot", "weighting": "plain"}, "its own weighting"),
     ],

@@ -50,9 +50,8 @@ class _Gcc(Method, Generic[C]):
         step = correlator.step_samples
         self._segments_per_hop = max(round(_HOP_S * SAMPLE_RATE_HZ / step), 1)
         hop_samples = self._segments_per_hop * step
-        window_samples = (options.segments - 1) * step + correlator.segment_samples
-        self._window_hops = math.ceil(window_samples / hop_samples)
-        lag_s = window_samples / SAMPLE_RATE_HZ / 2
+        self._window_hops = math.ceil(options.window_samples / hop_samples)
+        lag_s = options.window_samples / SAMPLE_RATE_HZ / 2
         hops_per_call = SEGMENTS_PER_BLOCK // self._segments_per_hop
         self.framing = Framing(SAMPLE_RATE_HZ, hop_samples, lag_s, hops_per_call)
 

@@ -1,4 +1,4 @@
-"""The calibration options of the three methods. The defaults are the paper's."""
+"""The calibration options of the three methods. The waveform's defaults are the paper's."""
 
 from dataclasses import dataclass, field, fields
 from numbers import Integral
@@ -8,6 +8,8 @@ from earpoint.errors import EarpointError
 from earpoint.methods.examples import DEFAULT_STEP_DEG
 from earpoint.methods.gcc.perceptron import KernelName
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ
+
+_LONGEST_DECISION_S = 2.5
 
 
 def _option(default: Any, help: str, **allowed: Any) -> Any:
@@ -54,6 +56,10 @@ class GccOptions:
                 f"fft-size must hold a segment of {self.segment_samples} samples; "
                 f"got {self.fft_size}"
             )
+        if self.window_samples > _LONGEST_DECISION_S * SAMPLE_RATE_HZ:
+            raise EarpointError(
+                f"a decision may span {_LONGEST_DECISION_S:g} s at most; use fewer segments"
+            )
         if self.decision == "scot" and self.weighting != "phat":
             raise EarpointError("the scot decision has its own weighting; leave out weighting")
 
@@ -64,6 +70,11 @@ class GccOptions:
     @property
     def step_samples(self) -> int:
         return self.segment_samples - round(self.overlap_ms * SAMPLE_RATE_HZ / 1000)
+
+    @property
+    def window_samples(self) -> int:
+        """How much audio one decision rests on."""
+        return (self.segments - 1) * self.step_samples + self.segment_samples
 
 
 @dataclass(frozen=True)

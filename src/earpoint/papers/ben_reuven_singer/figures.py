@@ -37,7 +37,7 @@ def error_curves(
         axes.plot(counts, [point.error_pct for point in curve], marker=".", label=name)
     axes.set_xscale("symlog", linthresh=100, linscale=0.3)
     axes.set(xlabel=counted, ylabel="Single-segment error (%)")
-    axes.set(xlim=(0.8 * counts[0], 1.2 * counts[-1]), ylim=(0, None))
+    axes.set(xlim=(0.8 * counts[0], 1.2 * counts[-1]))
     axes.grid(alpha=0.3)
     axes.legend()
     return figure
