@@ -54,7 +54,7 @@ class NaiveBayes:
         """Count each condition's values, in bins that the first condition fills equally."""
         parts = [conditions[0].values[:, part_of_row == part] for part in np.unique(part_of_row)]
         shares = np.arange(1, BINS) / BINS
-        edges = np.moveaxis([np.quantile(part, shares, axis=(0, 1)) for part in parts], 1, -1)
+        edges = np.stack([np.moveaxis(np.quantile(part, shares, (0, 1)), 0, -1) for part in parts])
         blank = cls(part_of_row, edges, np.empty(0))
         tables = [blank._learn(condition, azimuths_deg) for condition in conditions]
         return cls(part_of_row, edges, np.stack(tables, axis=1, dtype=np.float32))

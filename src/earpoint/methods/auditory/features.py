@@ -77,4 +77,5 @@ class Feature:
         """Return each row's dependence on equal slices of a pattern's time: (rows, slices)."""
         pooling = np.concatenate([part.pooling for part in self._parts])
         shares: Floats = np.maximum(pooling.reshape(len(pooling), slices, -1).sum(axis=2), 0) ** 2
-        return shares / shares.sum(axis=1, keepdims=True)
+        shares /= shares.sum(axis=1, keepdims=True)
+        return shares

@@ -178,5 +178,6 @@ def _bandwidth_hz(material: Material) -> float:
     """Return the highest frequency that all of the material can hold."""
     rates_hz = [take.sound.sample_rate_hz for take in material.takes]
     if material.responses is not None:
-        rates_hz = [source.sample_rate_hz for source in (material.responses, *material.speech)]
+        rates_hz = [sound.sample_rate_hz for sound in material.speech]
+        rates_hz.append(material.responses.sample_rate_hz)
     return min(rates_hz) / 2
