@@ -101,7 +101,7 @@ def _reproduce(arguments: argparse.Namespace, on_progress: Callable[[float], Non
     options = {name: value for name, value in given.items() if value is not None}
     options |= {"seed": arguments.seed, "on_progress": on_progress}
     if arguments.paper == "koshkina-bouse":
-        from earpoint.papers import koshkina_bouse
+        import earpoint.papers.koshkina_bouse as koshkina_bouse
 
         return koshkina_bouse.reproduce(read_sofa(arguments.head), **options)
 

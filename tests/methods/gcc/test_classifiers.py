@@ -70,7 +70,7 @@ def equation_8(waveforms, labels):
     """Yield the explicit hyperplanes after each round."""
     hyperplanes = np.zeros((CLASSES, waveforms.shape[1]))
     for waveform, label in zip(waveforms.astype(float), labels, strict=True):
-        scores = hyperplanes @ waveform
+        scores = np.sum(hyperplanes * waveform, axis=1)  # Equal hyperplanes tie exactly.
         rivals = [k for k in range(CLASSES) if k != label and scores[k] >= scores[label]]
         if rivals:
             hyperplanes[label] += waveform

@@ -42,6 +42,7 @@ def test_phat_is_equation_4(audio):
 def test_equalized_divides_by_the_mean_power(audio):
     spectra = spectra_of(audio)
     mean_power = np.mean(np.abs(spectra) ** 2, axis=(0, 1))
+    mean_power[0] = np.inf  # Without its DC offset, no segment holds anything at 0 Hz.
     waveforms = Correlator(13).equalized_by([audio]).waveforms(audio)
     assert_same(waveforms, spectra[0] * spectra[1].conj() / mean_power)
 

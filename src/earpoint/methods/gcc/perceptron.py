@@ -12,6 +12,8 @@ KernelName: TypeAlias = Literal["linear", "polynomial", "rbf"]
 _ROWS_PER_BLOCK = 128
 # Stored waveforms may be nearly alike, which leaves their Gram matrix nearly singular.
 _RIDGE = 1e-8
+# Classes with the same history tie, but a matrix product may round their scores apart.
+_TIE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ def _uniform_updates(scores: Floats, labels: Integers, gram: Floats) -> Floats:
     updates = np.zeros_like(scores)
     for row, label in enumerate(labels):
         current = scores[row] + gram[row, :row] @ updates[:row]
-        rivals = current >= current[label]
+        rivals = current >= current[label] - _TIE * gram[row, row]
         count = np.count_nonzero(rivals) - 1
         if count:
             updates[row, rivals] = -1 / count
