@@ -38,7 +38,7 @@ def noise(samples):
 
 @pytest.mark.parametrize(("gain", "offset"), [(1e-5, 0), (1, 0), (0.01, 0.3)])
 def test_normalizer_reaches_the_level_and_keeps_the_level_difference(gain, offset):
-    pressure_pa = Normalizer(60).push(gain * noise(22_050) * [2, 1] + offset)[2000:]
+    pressure_pa = Normalizer(60).push(gain * noise(22_050) * [2, 1] + offset)[0][2000:]
     left, right = pressure_pa.std(axis=0)
     assert np.sqrt(np.mean(pressure_pa**2)) == pytest.approx(rms_pa(60), rel=0.05)
     assert left / right == pytest.approx(2, rel=0.05)
@@ -47,7 +47,7 @@ def test_normalizer_reaches_the_level_and_keeps_the_level_difference(gain, offse
 def test_normalizer_does_not_look_ahead():
     audio = noise(8000)
     louder_later = audio * np.where(np.arange(8000) < 5000, 1, 100)[:, None]
-    first, second = (Normalizer(60).push(each)[:5000] for each in (audio, louder_later))
+    first, second = (Normalizer(60).push(each)[0][:5000] for each in (audio, louder_later))
     np.testing.assert_array_equal(first, second)
 
 

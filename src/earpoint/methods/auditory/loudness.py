@@ -26,8 +26,11 @@ class Normalizer:
         # The power, and the weight of what has been heard, so that the start is not too loud.
         self._sums = np.zeros((1, 2))
 
-    def push(self, audio: Floats) -> Floats:
-        """Turn (samples, 2) into pascals, each sample scaled by the level up to that moment."""
+    def push(self, audio: Floats) -> tuple[Floats, Floats]:
+        """Turn (samples, 2) into pascals, each sample scaled by the RMS up to that moment.
+
+        That RMS comes back too, shaped (samples,).
+        """
         if self._offset is None:
             self._offset = audio[0].astype(float)
         sound, state = signal.lfilter(*_BANDPASS, audio - self._offset, axis=0, zi=self._state)
@@ -37,5 +40,5 @@ class Normalizer:
         terms[:, 0] = np.einsum("se,se->s", sound, sound) / 2 + _SILENT_POWER
         decay = np.exp(-1 / (_MEMORY_S * SAMPLE_RATE_HZ))
         sums, self._sums = signal.lfilter([1], [1, -decay], terms, axis=0, zi=self._sums)
-        pressure_pa: Floats = sound * (self._rms_pa * np.sqrt(sums[:, 1:] / sums[:, :1]))
-        return pressure_pa
+        rms = np.sqrt(sums[:, 0] / sums[:, 1])
+        return sound * (self._rms_pa / rms[:, None]), rms

@@ -19,6 +19,7 @@ _SLICE_SAMPLES = 441
 _SLICES = PATTERN_SAMPLES // _SLICE_SAMPLES
 _ONSET_SLICES = 4
 _ONSET_POWER = 1.5
+_STRENGTH_POWER = 0.7
 _STEADY_WEIGHT = 0.005
 _TINY = 1e-30
 _PASSBAND_SHARE = 0.95
@@ -70,16 +71,19 @@ class Listener:
 
     def push(self, audio: Floats) -> Patterns:
         """Take whole hops, (samples, 2) at 44.1 kHz."""
-        hops = self._normalizer.push(audio).reshape(-1, HOP_SAMPLES, 2)
-        values, weights = zip(*map(self._pattern, hops), strict=True)
+        pressure_pa, rms = self._normalizer.push(audio)
+        hops = pressure_pa.reshape(-1, HOP_SAMPLES, 2), rms.reshape(-1, HOP_SAMPLES)
+        values, weights = zip(*map(self._pattern, *hops), strict=True)
         return Patterns(np.array(values), np.array(weights, np.float32)[:, :, None])
 
-    def _pattern(self, pressure_pa: Floats) -> tuple[Floats, Floats]:
+    def _pattern(self, pressure_pa: Floats, rms: Floats) -> tuple[Floats, Floats]:
         lateralization, hair_cells = self._model.process_with_hair_cells(pressure_pa)
         outputs = [getattr(lateralization, olive) for olive in self._olives]
         self._outputs.append(np.stack(outputs, axis=1, dtype=np.float32))
         slices = hair_cells.reshape(-1, _SLICE_SAMPLES, *hair_cells.shape[1:])
         envelope = slices.sum(axis=1).sum(axis=1)
+        # Normalizing flattened the onsets and lifted the pauses, which the weights must not see.
+        envelope *= rms.reshape(-1, _SLICE_SAMPLES).mean(axis=1, keepdims=True)
         envelope[:, self._heard_bands :] = 0
         self._envelope = np.concatenate([self._envelope[len(envelope) :], envelope])
         weights = self._row_shares @ salience(self._envelope)
@@ -95,5 +99,6 @@ def salience(envelope: Floats) -> Floats:
     now = envelope[_ONSET_SLICES:]
     before = np.mean([envelope[lag : lag + len(now)] for lag in range(_ONSET_SLICES)], axis=0)
     rise = np.maximum(1 - before / (now + _TINY), 0)
-    weights: Floats = (rise**_ONSET_POWER + _STEADY_WEIGHT) * now / (now.max() + _TINY)
+    strength = (np.maximum(now, 0) / (now.max() + _TINY)) ** _STRENGTH_POWER
+    weights: Floats = (rise**_ONSET_POWER + _STEADY_WEIGHT) * strength
     return weights

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from earpoint.arrays import Floats, Integers
 from earpoint.auditory import SAMPLE_RATE_HZ, AuditoryModel, rms_pa
@@ -15,6 +14,7 @@ from earpoint.heads.convolution import convolve
 from earpoint.heads.directions import responses_along, responses_at_rate
 from earpoint.heads.responses import Responses
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
+from earpoint.threads import one_blas_thread
 
 AZIMUTHS_DEG = np.arange(-90.0, 91.0, 5.0)
 TRAINING_PATTERNS = 20
@@ -52,7 +52,7 @@ def hear_noise(
         return [np.array(values) for values in zip(*patterns, strict=True)]
 
     heard = []
-    with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with one_blas_thread, ThreadPoolExecutor(os.cpu_count()) as pool:
         for direction in pool.map(hear_direction, taps, rng.spawn(len(taps))):
             heard.append(direction)
             if on_progress is not None:
