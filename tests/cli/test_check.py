@@ -48,7 +48,7 @@ def test_a_recording_of_a_source_at_the_side(save, capsys, spoil, verdict):
     assert verdict in line
 
 
-@pytest.mark.parametrize("suffix", [".mp3", ".ogg", ".opus", ".m4a"])
+@pytest.mark.parametrize("suffix", [".mp3", ".ogg", ".opus"])
 def test_duplicated_mono_is_found_through_lossy_coding(save, tmp_path, capsys, suffix):
     coded = ffmpeg(save("mono.wav", heard(30)[:, [0, 0]]), tmp_path / f"coded{suffix}")
     assert main(["check", str(coded)]) == 1

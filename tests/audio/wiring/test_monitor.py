@@ -8,6 +8,7 @@ from support.scenes import scene, speech
 from earpoint.audio.files import read_mono
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.findings import DEAD, DUPLICATED, INVERTED
+from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.heads.render import render
 from earpoint.heads.sofa import read_sofa
@@ -95,9 +96,13 @@ def test_a_fault_is_caught_as_the_sound_starts_and_held_through_pauses(fault, ra
         ears = scene(azimuth_deg, 2, sample_rate_hz=rate_hz).audio
         flags, findings = watch(spoil(ears), rate_hz, hop)
         onset_s = np.argmax(np.abs(ears[:, 0]) > ears.std()) / rate_hz
-        wait_s = 0.4 if finding == INVERTED else 0.04
+        wait_s = 0.4 if finding == INVERTED else 0.07
         assert flags[int((onset_s + wait_s) * rate_hz / hop) :].all()
         assert findings == [finding]
+
+
+def test_inverted_polarity_is_caught_under_diffuse_noise():
+    assert watch(scene(60, 3, snr_db=-5).audio * [1, -1])[1] == [INVERTED]
 
 
 def test_a_dithered_copy_is_caught_once_the_level_is_known():
@@ -136,3 +141,14 @@ def test_real_speech_through_measured_responses(data, name):
         assert_healthy(ears)
         for spoil, finding in FAULTS.values():
             assert watch(spoil(ears))[1] == [finding]
+
+
+@pytest.mark.parametrize("rate_hz", [8_000, 48_000])
+def test_an_offset_through_the_resampler_is_no_fault_and_hides_none(rate_hz):
+    offsets = np.array([0.2, 0.05], np.float32)
+    quiet = noise((rate_hz, 2), 1e-5).astype(np.float32)
+    assert inspect_wiring([0 * quiet + offsets], rate_hz) == []
+    assert inspect_wiring([quiet + offsets], rate_hz) == []
+    assert inspect_wiring([quiet + offsets * np.float32([1, 0])], rate_hz) == []
+    one_ear = scene(30, sample_rate_hz=rate_hz).audio * np.float32([0, 1])
+    assert inspect_wiring([one_ear + offsets], rate_hz) == [DEAD[0]]

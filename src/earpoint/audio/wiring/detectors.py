@@ -64,6 +64,8 @@ class DuplicatedMono:
     _EXACT = _power_ratio(100)
     _BEYOND_ANY_REAL_HEAD = _power_ratio(48)
     _ON_AVERAGE = _power_ratio(68)
+    _THROUGH_LOSSY_CODING = _power_ratio(35)
+    """A coder keeps only some frames of a copy exact, and most of the others this alike."""
     _EQUAL_GAIN = 0.94
     _BROADER_THAN_A_TONE = 12
 
@@ -83,7 +85,9 @@ class DuplicatedMono:
         if power > self._EXACT * residual or (rounded_copy and residual < _DITHER_POWER):
             self.finding = DUPLICATED
             self._copy_residual = residual
-        elif residual > _RECOVERY_RISE * self._copy_residual:
+        elif residual > max(
+            _RECOVERY_RISE * self._copy_residual, power / self._THROUGH_LOSSY_CODING
+        ):
             self.finding = None
 
 
@@ -92,6 +96,7 @@ class InvertedPolarity:
 
     A cumulative sum of the votes against the present verdict overturns it. Wind and hiss vote
     both ways, so the more votes a verdict has lately had, the less the others count.
+    Diffuse noise fits no delay, so a second sum follows the bass alone.
     """
 
     _CHANCE_BINS = 0.03
@@ -99,15 +104,24 @@ class InvertedPolarity:
     _CONVINCING_BINS = 4.5
     _MOST_SUPPORT_BINS = 1.0
     _SUPPORT_FRAMES = 16
+    _CHANCE_BASS_COSINE = 0.3
+    _DOUBTFUL_BASS_BINS = 2.5
+    _CONVINCING_BASS_BINS = 16.0
 
     def __init__(self) -> None:
         self.finding: Finding | None = None
         self.doubtful = False
         self._doubt_bins = 0.0
         self._support_bins = 0.0
+        self._bass_doubt_bins = 0.0
 
     def update(self, snapshot: Snapshot) -> None:
-        self.doubtful = False
+        against = snapshot.bass_in_phase if self.finding else -snapshot.bass_in_phase
+        against -= self._CHANCE_BASS_COSINE * snapshot.bass_bins
+        self._bass_doubt_bins = max(self._bass_doubt_bins + against, 0.0)
+        self.doubtful = self._bass_doubt_bins > self._DOUBTFUL_BASS_BINS and against > 0
+        if self._bass_doubt_bins > self._CONVINCING_BASS_BINS:
+            self._overturn()
         for upright, stray in zip(snapshot.upright_bins, snapshot.stray_bins, strict=True):
             against = upright if self.finding else -upright
             support = self._support_bins
@@ -117,5 +131,9 @@ class InvertedPolarity:
             self._doubt_bins = max(self._doubt_bins + against - support, 0.0)
             self.doubtful |= against > 0 or self._doubt_bins > 0
             if self._doubt_bins > self._CONVINCING_BINS * (1 + 2 * support):
-                self.finding = None if self.finding else INVERTED
-                self._doubt_bins, self._support_bins = 0.0, self._MOST_SUPPORT_BINS / 2
+                self._overturn()
+
+    def _overturn(self) -> None:
+        self.finding = None if self.finding else INVERTED
+        self._doubt_bins = self._bass_doubt_bins = 0.0
+        self._support_bins = self._MOST_SUPPORT_BINS / 2

@@ -20,6 +20,8 @@ _LONGEST_WAIT_IN_A_FAULT_S = 0.5
 _DOUBT_S = 0.3
 _SHORTEST_FAULT_S = 0.08
 """A shorter one is the click of an edit, or of the stream's own ends: not worth a message."""
+_RINGING_S = 0.025
+"""A resampler rings this long on the step up to a DC offset, alike in both channels."""
 _STEADY_MEAN_S = 1.0
 _GLANCE_STRIDE = 7
 _MUCH_LOUDER = 3.0
@@ -50,6 +52,7 @@ class WiringMonitor:
         # An onset takes this many more snapshots to pass through the frames that are judged.
         self._onset_looks = min(3, math.ceil(3 * self._camera.step_samples / hop_samples))
         self._doubt_looks = math.ceil(_DOUBT_S / (self._shortest_wait_hops * self._hop_s))
+        self._ringing_samples = round(_RINGING_S * sample_rate_hz)
         self._dead = DeadChannel()
         self._duplicated = DuplicatedMono()
         self._polarity = InvertedPolarity()
@@ -133,12 +136,16 @@ class WiringMonitor:
             self._look_again(hop, self._onset_looks)
 
     def _judge(self, window: Floats) -> None:
-        snapshot = self._camera.snapshot(window)
+        settled_samples = (self._hops + 1) * self._hop_samples - self._ringing_samples
+        if settled_samples < self._camera.step_samples:
+            self._look_again(self._hops, 1)
+            return
+        snapshot = self._camera.snapshot(window[-settled_samples:])
         self._dead.update(snapshot)
         self._duplicated.update(snapshot, self._mean_power())
         if self._dead.finding or self._duplicated.finding:
             self._polarity = InvertedPolarity()  # What is plugged in next may be wired either way.
-        elif len(window) == self._camera.window_samples:
+        elif settled_samples >= self._camera.window_samples - self._camera.step_samples:
             self._polarity.update(snapshot)
         fault = self._dead.finding or self._duplicated.finding or self._polarity.finding
         if fault is not self._fault:

@@ -9,6 +9,8 @@ from earpoint.arrays import Complexes, Floats
 _FRAME_S = 0.032
 _LOW_BAND_HZ = (60.0, 1100.0)
 """Here a head casts little shadow, and the phase between its ears is nearly a pure delay."""
+_BASS_HZ = (85.0, 230.0)
+"""Here the ears of any head are in phase, wherever sound comes from, even from all round."""
 _LONGEST_DELAY_S = 0.0012
 """Between the ears of a 25 cm head, at low frequencies."""
 _WEAKEST_BIN = 2e-3
@@ -36,6 +38,8 @@ class Snapshot(NamedTuple):
         are wired than with one ear inverted. It is near zero in noise and in pauses.
     stray_bins
         For each frame, how many fresh bins fit neither way.
+    bass_bins, bass_in_phase
+        How many bass bins hold fresh sound, and the sum of their cosines between the ears.
     """
 
     powers: list[float]
@@ -47,6 +51,8 @@ class Snapshot(NamedTuple):
     same_peak: bool
     upright_bins: list[float]
     stray_bins: list[float]
+    bass_bins: float
+    bass_in_phase: float
 
 
 class Camera:
@@ -65,6 +71,7 @@ class Camera:
         frequencies_hz = np.fft.rfftfreq(2 * step, 1 / sample_rate_hz)
         self._low_band = slice(*np.searchsorted(frequencies_hz, _LOW_BAND_HZ).tolist())
         low_hz = frequencies_hz[self._low_band]
+        self._bass = slice(*np.searchsorted(low_hz, _BASS_HZ).tolist())
         self._trust = np.interp(low_hz, [250, 1100], [1.6, 0.6])
         self._steering = (self._trust * _delay_templates(low_hz)).view(np.float64).T.copy()
 
@@ -88,7 +95,13 @@ class Camera:
         floor = _WEAKEST_BIN * float(both_ears.max()) + _TINY
         left_peak, right_peak = ear_spectra.argmax(axis=1).tolist()
 
-        upright_bins, stray_bins = self._fit_delay(spectra, both_ears, floor)
+        # Only rising bins count: they hold direct sound, and a held note cannot vote again.
+        low = both_ears[:, self._low_band]
+        freshness = np.maximum(low[1:-1] - 1.5 * low[:-2], 0.0) / (low[1:-1] + floor)
+        phases = spectra[0, 1:, self._low_band] * spectra[1, 1:, self._low_band].conj()
+        phases /= np.abs(phases) + _TINY
+        upright_bins, stray_bins = self._fit_delay(phases, freshness, both_ears.sum(axis=1))
+        fresh_bass = freshness[:, self._bass]
         return Snapshot(
             powers=[left, right],
             inner_powers=(np.vecdot(inner, inner) / samples).tolist(),
@@ -99,24 +112,20 @@ class Camera:
             same_peak=abs(left_peak - right_peak) <= 1,
             upright_bins=upright_bins.tolist(),
             stray_bins=stray_bins.tolist(),
+            bass_bins=float(fresh_bass.sum()),
+            bass_in_phase=float(np.vdot(fresh_bass, phases[:-1, self._bass].real)),
         )
 
     def _fit_delay(
-        self, spectra: Complexes, bin_powers: Floats, floor: float
+        self, phases: Complexes, freshness: Floats, powers: Floats
     ) -> tuple[Floats, Floats]:
-        # Only rising bins count: they hold direct sound, and a held note cannot vote again.
-        low = bin_powers[:, self._low_band]
-        freshness = np.maximum(low[1:-1] - 1.5 * low[:-2], 0.0) / (low[1:-1] + floor)
-        cross = spectra[0, 1:, self._low_band] * spectra[1, 1:, self._low_band].conj()
-        cross /= np.abs(cross) + _TINY
         # A source keeps its phase into the next frame. Wind and hiss do so only by chance.
-        steadiness = np.maximum((cross[:-1] * cross[1:].conj()).real, 0.0)
-        fits = (cross[:-1] * (freshness * steadiness)).view(np.float64) @ self._steering
+        steadiness = np.maximum((phases[:-1] * phases[1:].conj()).real, 0.0)
+        fits = (phases[:-1] * (freshness * steadiness)).view(np.float64) @ self._steering
         upright, inverted = fits.max(axis=1), -fits.min(axis=1)
         fresh, fitting = freshness @ self._trust + _TINY, np.maximum(upright, inverted)
         # An edit that cuts into a sound splatters like an inverted click. Unlike a click, it
         # leaves its frame weaker than the one before or after.
-        powers = bin_powers.sum(axis=1)
         fullness = powers[1:-1] / (np.maximum(powers[:-2], powers[2:]) + _TINY)
         weights = (fitting / fresh * np.minimum(fullness, 1.0)) ** 2
         return (upright - inverted) * weights, fresh - fitting
