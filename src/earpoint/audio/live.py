@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Self
 
+import numpy as np
+
 from earpoint.arrays import Floats
 from earpoint.audio.clock import Arrival, Capture, CaptureClock
 from earpoint.audio.files import AudioInput
-from earpoint.audio.microphone import Microphone
+from earpoint.audio.microphone import BLOCK_S, Microphone
 from earpoint.audio.recorder import Recorder
 
 _OLDEST_S = 1.0
@@ -54,7 +56,7 @@ class LiveInput:
         if isinstance(source, Microphone):
             self._arrivals = source.arrivals()
         else:
-            self._arrivals = (Arrival(block, time.monotonic()) for block in source.blocks())
+            self._arrivals = _pipe_arrivals(source)
         self._clock = CaptureClock(self.sample_rate_hz, can_lose=isinstance(source, Microphone))
         self._last_sample = None if duration_s is None else round(duration_s * self.sample_rate_hz)
         self._recorder = recorder
@@ -132,3 +134,15 @@ class LiveInput:
         with self._changed:
             self._ended = True
             self._changed.notify_all()
+
+
+def _pipe_arrivals(pipe: AudioInput) -> Iterator[Arrival]:
+    """Gather a trickle into blocks as long as a device's."""
+    gathered: list[Floats] = []
+    for block in pipe.blocks():
+        gathered.append(block)
+        if sum(map(len, gathered)) >= BLOCK_S * pipe.sample_rate_hz:
+            yield Arrival(np.concatenate(gathered), time.monotonic())
+            gathered.clear()
+    if gathered:
+        yield Arrival(np.concatenate(gathered), time.monotonic())

@@ -12,11 +12,13 @@ from earpoint.audio.clock import Arrival
 from earpoint.audio.limits import check_sample_rate
 from earpoint.errors import EarpointError
 
-_BLOCK_S = 0.01
+BLOCK_S = 0.02
+"""Waking up costs more than the work on a block, so shorter ones would only add load."""
+
 _BUFFER_S = 0.05
 _POLL_S = 0.25
 _LONGEST_STALL_S = 20.0
-_MOST_QUEUED_BLOCKS = 3000
+_MOST_QUEUED_BLOCKS = 1500
 
 
 class Device(NamedTuple):
@@ -104,7 +106,7 @@ class Microphone:
                 device=device.number,
                 channels=n_channels,
                 samplerate=self.sample_rate_hz,
-                blocksize=round(_BLOCK_S * self.sample_rate_hz),
+                blocksize=round(BLOCK_S * self.sample_rate_hz),
                 latency=_BUFFER_S,
                 dtype="float32",
                 callback=self._receive,
@@ -122,7 +124,7 @@ class Microphone:
         self._stream.close(ignore_errors=True)
 
     def arrivals(self) -> Iterator[Arrival]:
-        """Yield blocks of 10 ms for ever; raise `EarpointError` if the device disappears."""
+        """Yield blocks for ever; raise `EarpointError` if the device disappears."""
         with suppress(self._error_type):
             self._stream.start()
             # Polls are counted, not seconds, which also pass while this process is suspended.
