@@ -5,8 +5,6 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-import torch
-
 from earpoint.heads.sofa import read_sofa
 from training.builtin_head import average_head
 from training.corpus import Corpus
@@ -26,10 +24,6 @@ def main() -> None:
     given = parser.parse_args()
     recipe = Recipe(given.steps, given.stages, given.rate, given.seed)
 
-    torch.set_flush_denormal(True)
-    if torch.cuda.is_available():
-        torch.set_default_device("cuda")
-        torch.set_float32_matmul_precision("high")
     builtin = average_head([read_sofa(path) for path in sorted((given.data / "heads").iterdir())])
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         taught, kept_back = (

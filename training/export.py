@@ -15,7 +15,7 @@ from earpoint.methods.steered.layout import CIRCLE, ROW_SAMPLES, SAMPLE_RATE_HZ
 from earpoint.methods.steered.method import BUILTIN_HEAD_PATH
 from earpoint.methods.steered.steering import unit_cues
 from earpoint.methods.steered.table import Table
-from training.frontend import Heads, covariances
+from training.frontend import Heads, covariances, observe
 from training.network import Localizer
 
 REFERENCE_PATH = Path(__file__).parents[1] / "tests/methods/steered/network-outputs.npz"
@@ -24,15 +24,14 @@ _REFERENCE_ROWS = 12
 
 def export(network: Localizer, builtin: Table) -> None:
     """Write the weights, the built-in head and the reference outputs into the checkout."""
-    network = network.cpu()
+    network = network.eval()
     np.savez(WEIGHTS_PATH, **{name: value.numpy() for name, value in network.state_dict().items()})
     np.savez(
         BUILTIN_HEAD_PATH,
         phase_rad=builtin.phase_rad,
         level_difference_db=builtin.level_difference_db,
     )
-    with torch.device("cpu"):
-        np.savez_compressed(REFERENCE_PATH, **_reference(network, builtin))
+    np.savez_compressed(REFERENCE_PATH, **_reference(network, builtin))
 
 
 def _reference(network: Localizer, builtin: Table) -> dict[str, Floats]:
@@ -54,7 +53,8 @@ def _reference(network: Localizer, builtin: Table) -> dict[str, Floats]:
         heads = Heads(
             table.grid, phase_rad, level, generic, recorded, spacing_deg, known, ego_covariance
         )
-        return network(torch.tensor(audio.T[None]).float(), heads)[0].sigmoid().detach().numpy()
+        observation = observe(torch.tensor(audio.T[None]).float(), heads)
+        return network(observation, heads)[0].sigmoid().detach().numpy()
 
     return {
         "audio": audio,

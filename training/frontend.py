@@ -44,11 +44,16 @@ def covariances(audio: Tensor) -> Tensor:
     fade = layout.FADE_IN_SAMPLES
     padded[..., hop : hop + fade] *= torch.linspace(0, 1, fade, device=device)
     window = torch.hann_window(layout.FRAME_SAMPLES, device=device)
-    left, right = torch.fft.rfft(padded.unfold(2, 2 * hop, hop) * window, norm="ortho").unbind(1)
-    cross = left * right.conj()
-    bins = torch.stack([left.abs().square(), right.abs().square(), cross.real, cross.imag])
-    runs = [bins[..., a:b].unflatten(3, (-1, width)).sum(4) for a, b, width in layout.UNIT_RUNS]
-    return torch.cat(runs, 3)
+    spectra = torch.fft.rfft(padded.unfold(2, 2 * hop, hop) * window, norm="ortho")
+    left, right = spectra.unbind(1)
+    powers, cross = (spectra.real.square() + spectra.imag.square()).unbind(1), left * right.conj()
+    return torch.stack([*powers, cross.real, cross.imag]) @ _pooling(device)
+
+
+@cache
+def _pooling(device: torch.device) -> Tensor:
+    bins = np.eye(len(layout.FREQUENCIES_HZ), dtype=np.float32)
+    return torch.tensor(layout.pool_bins(bins), device=device)
 
 
 @cache
@@ -85,7 +90,7 @@ def _ego_features(covariance: Tensor, phase: Tensor, heads: Heads) -> Tensor:
     left, right, real, imaginary = ego
     inverse = torch.stack([right, left, -2 * real, -2 * imaginary])
     whitened = (covariance * (inverse / (left * right - real**2 - imaginary**2))).sum(0).log()
-    quiet = whitened.sort(2).values[..., features.EGO_RANK, None]
+    quiet = whitened.kthvalue(features.EGO_RANK + 1, keepdim=True).values
     likeness = (phase * _phase_and_level(ego)[0]).sum(0)
     return torch.stack([_compress(whitened - quiet), likeness]) * heads.has_ego[:, None, None]
 
@@ -117,9 +122,7 @@ def observe(audio: Tensor, heads: Heads) -> Observation:
     settling = torch.exp(-ages / features.SETTLING_FRAMES).expand_as(power)
     ego = _ego_features(covariance, phase, heads)
     seen = torch.stack([*map(_compress, logarithms), *agreements, settling, *ego])
-    return Observation(
-        seen.movedim(0, 3).contiguous(), phase, recent_phase, background_phase, level
-    )
+    return Observation(seen.movedim(0, 3), phase, recent_phase, background_phase, level)
 
 
 @cache

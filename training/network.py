@@ -11,7 +11,7 @@ from torch.nn.functional import relu
 
 from earpoint.methods.contract import Grid
 from earpoint.methods.steered import decoding, features, layout, steering
-from training.frontend import Heads, match, observe
+from training.frontend import Heads, Observation, match
 
 UNIT_WIDTH, PATCH_WIDTH, SCENE_WIDTH, HINT_WIDTH = 16, 56, 64, 4
 SQUEEZE_WIDTH, SPREAD_WIDTH, MEMORY_WIDTH = 4, 8, 32
@@ -50,6 +50,11 @@ class _Recurrence(torch.autograd.Function):
         by_keep = total * states.roll(1, 1)
         by_keep[:, 0] = 0
         return by_keep, total
+
+
+def _layer(values: Tensor, weights: Tensor, offset: Tensor) -> Tensor:
+    product = values @ weights
+    return product.add_(offset.to(product.dtype)).relu_()
 
 
 class Memory(nn.Module):
@@ -91,18 +96,19 @@ class Weighting(nn.Module):
     def forward(self, seen: Tensor, generic: Tensor) -> tuple[Tensor, Tensor]:
         scenes, frames = seen.shape[:2]
         rows, patch_count = frames // layout.FRAMES_PER_ROW, layout.PATCHES
-        units = relu(seen @ self.unit + self.unit_bias)
+        units = _layer(seen, self.unit, self.unit_bias)
         tiles = units.view(scenes, rows, layout.FRAMES_PER_ROW, patch_count, -1).transpose(2, 3)
         patch_bias = self.patch_bias + generic[:, None, None, None] * self.generic_bias
-        patches = relu(tiles.flatten(3) @ self.patch + patch_bias)
-        scene = relu((patches @ self.squeeze).flatten(2) @ self.scene + self.scene_bias)
+        patches = _layer(tiles.flatten(3), self.patch, patch_bias)
+        scene = _layer((patches @ self.squeeze).flatten(2), self.scene, self.scene_bias)
         scene = torch.cat([scene, self.scene_memory(scene)], 2)
         spread = (scene @ self.spread).view(scenes, rows, patch_count, -1)
-        known = torch.cat([patches, self.patch_memory(patches), spread], 3)
-        hints = relu(known @ self.mix + self.mix_bias) @ self.hint
+        known = torch.cat([patches, self.patch_memory(patches).to(patches.dtype), spread], 3)
+        hints = _layer(known, self.mix, self.mix_bias) @ self.hint
         hints = hints.view(scenes, rows, patch_count, layout.FRAMES_PER_ROW, -1).transpose(2, 3)
         hints = hints.reshape(scenes, frames, layout.UNITS, -1)
-        refined = relu(units @ self.refine + hints @ self.refine_hint + self.refine_bias)
+        both = torch.cat([self.refine, self.refine_hint])
+        refined = _layer(torch.cat([units, hints], 3), both, self.refine_bias)
         return torch.sigmoid(refined @ self.trust + self.trust_bias), scene
 
 
@@ -168,15 +174,18 @@ class Decoding(nn.Module):
 
 
 class Localizer(nn.Module):
-    """(scenes, 2, samples) audio in; (scenes, rows, directions) logits of the density out."""
+    """Gives the (scenes, rows, directions) logits of the density."""
 
     def __init__(self) -> None:
         super().__init__()
         self.weighting, self.decoding = Weighting(), Decoding()
 
-    def forward(self, audio: Tensor, heads: Heads) -> Tensor:
-        observation = observe(audio, heads)
-        trust, scene = self.weighting(observation.features, heads.generic)
-        matches, totals, traits = match(observation, trust, heads)
-        logits: Tensor = self.decoding(matches, totals, scene, traits)
+    def forward(self, observation: Observation, heads: Heads) -> Tensor:
+        # Trust needs few digits, so half precision is free speed. Angles need all of theirs.
+        with torch.autocast(
+            heads.level.device.type, torch.bfloat16, self.training, cache_enabled=False
+        ):
+            trust, scene = self.weighting(observation.features, heads.generic)
+        matches, totals, traits = match(observation, trust.float(), heads)
+        logits: Tensor = self.decoding(matches, totals, scene.float(), traits)
         return logits

@@ -30,7 +30,7 @@ class Optimizer:
         )
         self._velocity.lerp_(gradients, 1 - _MOMENTUM)
         steps = gradients.lerp(self._velocity, _MOMENTUM)
-        steps /= steps.norm(dim=(1, 2), keepdim=True) + 1e-12
+        steps = (steps / (steps.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
         linear, cubic, quintic = _NEWTON_SCHULZ
         for _ in range(5):
             gram = steps @ steps.mT

@@ -11,7 +11,7 @@ from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layout import ROW_SAMPLES, STEP_DEG
 from training.corpus import Corpus
 from training.draw import amplitude, chance, choice, uniform
-from training.frontend import Heads, covariances
+from training.frontend import Heads, Observation, covariances, observe
 from training.heads import HeadBank
 from training.sounds import CLIP_SAMPLES
 from training.stages import PLACES, Stages, render_stages, row_power
@@ -19,14 +19,14 @@ from training.stages import PLACES, Stages, render_stages, row_power
 SCENES_PER_STAGE = 10
 HOLD_ROWS = 6
 """A source stays in the target for this long after it was last heard, to bridge syllables."""
-_SOURCE_COUNT_SHARES = (11.0, 55.0, 18.0, 13.0, 3.0)
+_SOURCE_COUNT_SHARES = (14.0, 55.0, 16.0, 12.0, 3.0)
 _MOST_SOURCES = len(_SOURCE_COUNT_SHARES) - 1
 _CLOSEST_DEG = 14.0
 
 
 @dataclass(frozen=True)
 class Scenes:
-    audio: Tensor  # (scenes, 2, samples)
+    observation: Observation
     heads: Heads
     paths_deg: Tensor  # (scenes, sources, rows), folded to the front on a mirrored grid
     present: Tensor  # (scenes, sources, rows)
@@ -65,7 +65,7 @@ def _cast(stages: Stages, stage: Tensor, grid: Grid) -> tuple[Tensor, Tensor, Te
 def _snr_db(sources: Tensor) -> Tensor:
     count, draw = len(sources), torch.rand(len(sources))
     clean_db = torch.where(draw < 0.86, uniform(8, 27, count), uniform(27, 65, count))
-    return torch.where(draw < 0.55, uniform(-8, 8, count), clean_db) + 6 * (sources > 1)
+    return torch.where(draw < 0.55, uniform(-7, 8, count), clean_db) + 6 * (sources > 1)
 
 
 def _shifted(clips: Tensor, stage: Tensor) -> Tensor:
@@ -138,4 +138,5 @@ def mix_scenes(stage_count: int, pieces: int, grid: Grid, bank: HeadBank, corpus
         has_ego.repeat_interleave(pieces),
         covariances(ego_recording).mean(2)[:, of_piece] + 1e-12,
     )
-    return Scenes(audio, heads, cut(paths_deg), present, scored, snr_db.repeat_interleave(pieces))
+    snr_db = snr_db.repeat_interleave(pieces)
+    return Scenes(observe(audio, heads), heads, cut(paths_deg), present, scored, snr_db)

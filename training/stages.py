@@ -28,10 +28,10 @@ _BLOCKS = CLIP_SAMPLES // _HOP
 _FFT_SAMPLES = 2 * _HOP + 128
 
 _SOURCE_SHARES = {
-    "speech": 72, "animals": 8, "noise": 2, "noise_bursts": 5, "knocks": 5, "alarm": 4, "music": 3,
+    "speech": 69, "animals": 8, "noise": 2, "noise_bursts": 5, "knocks": 7, "alarm": 5, "music": 3,
     "fan": 1,
 }  # fmt: skip
-_BACKGROUND_SHARES = {"speech": 48, "noise": 36, "coloured_noise": 16}
+_BACKGROUND_SHARES = {"speech": 56, "noise": 30, "coloured_noise": 14}
 
 
 @dataclass(frozen=True)
@@ -129,11 +129,15 @@ def _background(taps: Tensor, room: Tensor, corpus: Corpus) -> Tensor:
     """Dozens of unrelated sounds, so that one of them now and then stands out, as in life."""
     stages, count = len(taps), _BACKGROUND_SOURCES
     dry = corpus.excerpts(choice(_shares(background=True), stages, 1).expand(-1, count))
-    sounding = torch.rand(stages, count, 1) < uniform(0.6, 1.6, stages, 1, 1)
-    dry = dry * sounding
-    span_deg = torch.where(chance(0.7, stages, 1), 360, uniform(170, 300, stages, 1))
-    spread = (torch.arange(count) + torch.rand(stages, count)) / count
-    degrees = (uniform(0, 360, stages, 1) + span_deg * spread).long() % 360
+    # A crowd or a street is seldom all around, and a head is often turned towards it.
+    span_deg = torch.where(chance(0.35, stages, 1), 360, uniform(140, 260, stages, 1))
+    middle_deg = uniform(-1, 1, stages, 1) * torch.where(chance(0.6, stages, 1), 25, 180)
+    spread = (torch.arange(count) + torch.rand(stages, count)) / count - 0.5
+    degrees = (middle_deg + span_deg * spread).long() % 360
+    level_db = uniform(0, 3, stages, 1) * (2 * torch.pi * spread).cos()
+    level_db += uniform(0, 2, stages, 1) * torch.randn(stages, count)
+    sounding = torch.rand(stages, count) < uniform(0.65, 1.6, stages, 1)
+    dry = dry * (sounding * amplitude(level_db))[..., None]
     responses = rfft(taps[torch.arange(stages)[:, None], degrees], _FFT_SAMPLES)
     direct = _overlap_add(torch.einsum("snbf,snef->sebf", _block_spectra(dry), responses))
     echoed = (rfft(dry.view(stages, -1, PLACES, CLIP_SAMPLES).sum(1))[:, :, None] * room).sum(1)

@@ -31,7 +31,8 @@ def fold_deg(azimuth_deg: Degrees) -> Degrees:
 
 def arc_deg(reference_deg: Floats | float, estimate_deg: Floats | float) -> Floats:
     """Return the shorter arc between azimuths, in [0, 180] degrees."""
-    return np.abs(wrap_deg(np.asarray(estimate_deg, float) - reference_deg))
+    arc: Floats = np.abs(wrap_deg(np.asarray(estimate_deg, float) - reference_deg))
+    return arc
 
 
 def covers_circle(azimuths_deg: Floats) -> bool:

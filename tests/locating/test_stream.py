@@ -89,3 +89,11 @@ def test_a_turn_of_thirty_degrees_settles_front_and_back(data):
             right = arc_deg(world_deg, last.world_azimuth_deg) < 25
             settled.append(last.mirror_deg is None and right)
     assert np.mean(settled) >= 0.95
+
+
+@pytest.mark.parametrize("rate_hz", [8_000, 16_000, 44_100])
+def test_an_offset_makes_no_click_at_either_end(rate_hz):
+    hiss = 0.3 + 1e-4 * np.random.default_rng(0).standard_normal((rate_hz // 2, 2))
+    rows = run(earpoint.load().stream(rate_hz, sources=1, min_confidence=0), hiss)
+    assert len(rows) == 8
+    assert max(row.confidence for row in rows) < 0.3

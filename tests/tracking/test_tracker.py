@@ -118,3 +118,10 @@ def test_following_a_walker_with_the_head_settles_nothing():
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(EarpointError):
         TrackingSettings(**settings)
+
+
+def test_doubt_about_front_and_back_gives_both_twins_on_a_full_circle():
+    rows, _ = follow([{20: 0.4, 160: 0.55}, {20: 0.05, 160: 0.95}, {20: 0.95, 160: 0.95}], CIRCLE)
+    assert rows[0][1:5] == pytest.approx((1, 20, 160, 0.95))
+    assert rows[1][1:5] == pytest.approx((1, 160, None, 0.95))
+    assert sorted(round(row.azimuth_deg) for row in rows[2:]) == [20, 160]

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earpoint.arrays import Floats
-from earpoint.audio.hops import HopCutter, as_ears
+from earpoint.audio.hops import HopCutter, as_ears, silent_hops
 from earpoint.audio.limits import check_sample_rate
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError
 from earpoint.methods.contract import Method
+from earpoint.threads import one_blas_thread
 from earpoint.tracking.estimates import Estimate, Source
 from earpoint.tracking.evidence import Evidence
 from earpoint.tracking.settings import TrackingSettings
@@ -50,7 +51,6 @@ class Stream:
         self._tracker = Tracker(self._method.grid, framing.hop_s, self._settings)
         self._yaw_log = YawLog()
         self._yaw: YawOverTime | None = None
-        self._samples_in = 0
         self._hops_out = 0
         self._skipped_s = 0.0
         self._flushed = False
@@ -74,10 +74,9 @@ class Stream:
         if callable(head_yaw_deg):
             self._yaw = head_yaw_deg
         elif head_yaw_deg is not None:
-            end_s = (self._samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
+            end_s = (self._cutter.samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
             self._yaw_log.add(end_s, head_yaw_deg)
             self._yaw = self._yaw_log
-        self._samples_in += len(audio)
         return self._estimate(self._cutter.push(audio))
 
     def flush(self) -> list[Estimate]:
@@ -108,9 +107,14 @@ class Stream:
             return []
         framing, grid = self._method.framing, self._method.grid
         step = framing.hop_samples * framing.hops_per_call
-        density = np.concatenate(
-            [self._density(audio[start : start + step]) for start in range(0, len(audio), step)]
-        )
+        with one_blas_thread:
+            parts = [
+                self._analyzer.analyze(audio[n : n + step]) for n in range(0, len(audio), step)
+            ]
+            faulty = self._monitor.faulty(audio)
+        density = np.concatenate(parts)
+        silent = silent_hops(audio, framing.hop_samples)
+        density[silent if self._settings.forced else silent | faulty] = 0
         ends_s = (self._hops_out + np.arange(1, len(density) + 1)) * framing.hop_s
         times_s = np.maximum(ends_s - framing.lag_s, 0) + self._skipped_s
         self._hops_out += len(density)
@@ -118,11 +122,3 @@ class Stream:
         if self._on_evidence is not None:
             self._on_evidence(evidence)
         return self._tracker.follow(evidence, None if self._yaw is None else self._yaw(times_s))
-
-    def _density(self, audio: Floats) -> Floats:
-        density = self._analyzer.analyze(audio)
-        faulty = self._monitor.faulty(audio)
-        hops = audio.reshape(len(density), -1)
-        blank = (hops[:, 2:] == hops[:, :-2]).all(axis=1)  # digital silence, at any DC offset
-        density[blank if self._settings.forced else blank | faulty] = 0
-        return density

@@ -42,8 +42,6 @@ class _Histogram(dict[int, list[float]]):
 class Tally:
     """A track's answers so far."""
 
-    __slots__ = ("_from_head", "_in_world", "best_confidence", "rows", "side_known", "strength")
-
     def __init__(self) -> None:
         self.rows = 0
         self.strength = 0.0
@@ -52,7 +50,7 @@ class Tally:
         self._from_head, self._in_world = _Histogram(), _Histogram()
 
     def add(self, azimuth_deg: float, peak: Peak, yaw_deg: float | None, side_known: bool) -> None:
-        _, confidence, variance_deg2 = peak
+        _, confidence, variance_deg2, _ = peak
         self.rows += 1
         sureness = confidence**_CONFIDENCE_POWER + 1e-300
         self.strength += sureness

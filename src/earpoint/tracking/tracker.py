@@ -2,7 +2,7 @@
 
 import math
 
-from earpoint.angles import mirror_deg, wrap_deg
+from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.arrays import Floats
 from earpoint.methods.contract import Grid
 from earpoint.tracking.estimates import Estimate, Source
@@ -23,7 +23,8 @@ class Tracker:
 
     def __init__(self, grid: Grid, hop_s: float, settings: TrackingSettings) -> None:
         self._finder = PeakFinder(grid)
-        self._mirrored, self._hop_s, self._settings = grid.mirrored, hop_s, settings
+        self._hop_s, self._settings = hop_s, settings
+        self._memory_s = settings.memory_s + 1.5 * hop_s
         self._start = settings.min_confidence or START_CONFIDENCE * self._finder.best_confidence
         self._keep = settings.min_confidence or KEEP_CONFIDENCE * self._finder.best_confidence
         self._tracks: list[Track] = []
@@ -64,7 +65,7 @@ class Tracker:
                 track = Track(self._numbers_given, time_s, peak.azimuth_deg, yaw_deg or 0.0)
                 self._tracks.append(track)
                 self._next_expiry_s = min(self._next_expiry_s, time_s + self._memory_s)
-            track.update(time_s, peak, yaw_deg, self._mirrored)
+            track.update(time_s, peak, fold_deg(peak.azimuth_deg), yaw_deg)
             azimuth_deg, twin_deg = self._as_mounted(track.azimuth_deg, track.side_known)
             world_deg = None if yaw_deg is None else wrap_deg(azimuth_deg + yaw_deg)
             estimates.append(
@@ -74,10 +75,6 @@ class Tracker:
                 break
         return estimates
 
-    @property
-    def _memory_s(self) -> float:
-        return self._settings.memory_s + 1.5 * self._hop_s
-
     def _is_sure(self, track: Track | None) -> bool:
         return track is not None and track.tally.best_confidence >= self._start
 
@@ -86,10 +83,10 @@ class Tracker:
         pairs = []
         for index, peak in enumerate(peaks):
             # Towards the ears, cues change slowly with azimuth and answers scatter more.
-            sideways = math.sin(math.radians(peak.azimuth_deg)) ** 8
-            gate_deg = self._settings.jump_deg * (1 + 0.5 * sideways)
+            lateral_deg = fold_deg(peak.azimuth_deg)
+            gate_deg = self._settings.jump_deg * (1 + 0.5 * (lateral_deg / 90) ** 2)
             for track in self._tracks:
-                miss = track.miss_deg(time_s, peak.azimuth_deg, yaw_deg, self._mirrored) / gate_deg
+                miss = track.miss_deg(time_s, peak, lateral_deg, yaw_deg) / gate_deg
                 if miss <= 1:
                     cost = miss + _STALENESS_COST * min(time_s - track.heard_s, 1.0)
                     pairs.append((cost, index, track.number, track))
@@ -117,6 +114,6 @@ class Tracker:
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
         offset_deg = self._settings.offset_deg
-        if side_known or not self._mirrored:
+        if side_known:
             return wrap_deg(azimuth_deg + offset_deg), None
         return wrap_deg(azimuth_deg + offset_deg), wrap_deg(mirror_deg(azimuth_deg) + offset_deg)

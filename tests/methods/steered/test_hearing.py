@@ -142,13 +142,6 @@ def test_the_builtin_head_fits_a_manikin_that_it_never_met(data):
         assert locate(audio, None).azimuth_deg == pytest.approx(truth_deg, abs=4)
 
 
-@pytest.mark.parametrize(
-    ("material", "cause"),
-    [
-        (Material(earpoint.sphere_responses(azimuths_deg=np.array([0.0, 180]))), "spans under"),
-        (Material(sphere_head(), ego_noise=Sound(np.zeros((RATE_HZ, 2)), RATE_HZ)), "silent"),
-    ],
-)
-def test_material_that_teaches_nothing_is_refused(material, cause):
-    with pytest.raises(earpoint.EarpointError, match=cause):
-        Steered.fit(material)
+def test_directions_that_teach_nothing_about_the_sides_are_refused():
+    with pytest.raises(earpoint.EarpointError, match="spans under"):
+        Steered.fit(Material(earpoint.sphere_responses(azimuths_deg=np.array([0.0, 180]))))

@@ -21,7 +21,6 @@ from earpoint.methods.steered.table import Table
 BUILTIN_HEAD_PATH = WEIGHTS_PATH.with_name("builtin-head.npz")
 
 _LEAST_SPAN_DEG = 20.0
-_SHORTEST_EGO_NOISE_S = 0.5
 _KINDS = {
     "generic": "an average human head",
     "measured": "from impulse responses",
@@ -117,11 +116,6 @@ def _measure_ego_noise(material: Material) -> Floats | None:
     noise = material.ego_noise
     if noise is None:
         return None
-    if noise.duration_s < _SHORTEST_EGO_NOISE_S or not np.ptp(noise.audio, axis=0).all():
-        raise EarpointError(
-            f"the recording of the device's noise is silent or under {_SHORTEST_EGO_NOISE_S:g} s; "
-            "record a few seconds of it on both channels"
-        )
     covariance = mean_covariance(noise)
     normalized: Floats = covariance / pool_bins(covariance[:2]).mean()
     normalized[:, :2] = 0  # a DC offset
