@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earpoint.angles import wrap_deg
 from earpoint.arrays import Floats
 from earpoint.audio.hops import HopCutter, as_ears, silent_hops
 from earpoint.audio.limits import check_sample_rate
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError
-from earpoint.methods.contract import Method
+from earpoint.methods.contract import Method, TurningAnalyzer
 from earpoint.threads import one_blas_thread
 from earpoint.tracking.estimates import Estimate, Source
 from earpoint.tracking.evidence import Evidence
@@ -51,6 +52,7 @@ class Stream:
         self._tracker = Tracker(self._method.grid, framing.hop_s, self._settings)
         self._yaw_log = YawLog()
         self._yaw: YawOverTime | None = None
+        self._last_yaw_deg: float | None = None
         self._hops_out = 0
         self._skipped_s = 0.0
         self._flushed = False
@@ -105,20 +107,29 @@ class Stream:
     def _estimate(self, audio: Floats) -> list[Estimate]:
         if not len(audio):
             return []
-        framing, grid = self._method.framing, self._method.grid
-        step = framing.hop_samples * framing.hops_per_call
+        framing = self._method.framing
+        hops = len(audio) // framing.hop_samples
+        ends_s = (self._hops_out + np.arange(1, hops + 1)) * framing.hop_s
+        times_s = np.maximum(ends_s - framing.lag_s, 0) + self._skipped_s
+        self._hops_out += hops
+        yaws_deg = None if self._yaw is None else self._yaw(times_s)
         with one_blas_thread:
-            parts = [
-                self._analyzer.analyze(audio[n : n + step]) for n in range(0, len(audio), step)
-            ]
+            density = self._analyze(audio, yaws_deg)
             faulty = self._monitor.faulty(audio)
-        density = np.concatenate(parts)
         silent = silent_hops(audio, framing.hop_samples)
         density[silent if self._settings.forced else silent | faulty] = 0
-        ends_s = (self._hops_out + np.arange(1, len(density) + 1)) * framing.hop_s
-        times_s = np.maximum(ends_s - framing.lag_s, 0) + self._skipped_s
-        self._hops_out += len(density)
-        evidence = Evidence(times_s, grid.azimuths_deg, density)
+        evidence = Evidence(times_s, self._method.grid.azimuths_deg, density)
         if self._on_evidence is not None:
             self._on_evidence(evidence)
-        return self._tracker.follow(evidence, None if self._yaw is None else self._yaw(times_s))
+        return self._tracker.follow(evidence, yaws_deg)
+
+    def _analyze(self, audio: Floats, yaws_deg: Floats | None) -> Floats:
+        framing, analyzer = self._method.framing, self._analyzer
+        hops, step = framing.hops_per_call, framing.hops_per_call * framing.hop_samples
+        parts = [audio[start : start + step] for start in range(0, len(audio), step)]
+        if yaws_deg is None or not isinstance(analyzer, TurningAnalyzer):
+            return np.concatenate([analyzer.analyze(part) for part in parts])
+        before_deg = yaws_deg[0] if self._last_yaw_deg is None else self._last_yaw_deg
+        self._last_yaw_deg = yaws_deg[-1]
+        turns_deg = np.split(wrap_deg(np.diff(yaws_deg, prepend=before_deg)), range(hops, len(yaws_deg), hops))
+        return np.concatenate(list(map(analyzer.analyze_turning, parts, turns_deg)))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -72,6 +72,14 @@ class Analyzer(Protocol):
         can be forced. The audio may have any level and a DC offset, and how it is split into
         calls must not matter.
         """
+
+
+@runtime_checkable
+class TurningAnalyzer(Protocol):
+    """An analyzer that remembers directions for so long that a turn of the head outdates them."""
+
+    def analyze_turning(self, audio: Floats, turns_deg: Floats) -> Floats:
+        """Do what `analyze` does, given how far the head turned during each hop."""
 
 
 class Method(ABC):

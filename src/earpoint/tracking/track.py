@@ -1,5 +1,7 @@
 """One source, followed over time."""
 
+from collections import deque
+
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.tracking.peaks import Peak
 from earpoint.tracking.summary import Tally
@@ -9,6 +11,8 @@ _VELOCITY_SMOOTHING_S = 0.5
 _LONGEST_COAST_S = 1.0
 _FLIP_WITHIN_S = 0.3
 _FLIP_COST_DEG = 5.0
+_TURN_LAG_S = 0.7
+_YAW_JITTER_DEG = 2.0
 
 
 class Track:
@@ -17,21 +21,21 @@ class Track:
     Motion is followed in the lateral angle, the azimuth folded to the front, which twins share.
     """
 
-    def __init__(self, number: int, time_s: float, azimuth_deg: float, yaw_deg: float) -> None:
+    def __init__(self, number: int, time_s: float, azimuth_deg: float) -> None:
         self.number = number
         self.heard_s = time_s
         self.azimuth_deg = azimuth_deg
         self.side_known = False
         self.tally = Tally()
         self._lateral_deg = fold_deg(azimuth_deg)
-        self._yaw_deg = yaw_deg
         self._velocity_deg_s = 0.0
+        self._recent: deque[tuple[float, float, float]] = deque()  # time, azimuth, yaw
         self._side: SideFinder | None = None
 
     def miss_deg(self, time_s: float, peak: Peak, lateral_deg: float, yaw_deg: float) -> float:
         """Return how far a peak lies from anywhere that this source could be by now."""
-        if yaw_deg != self._yaw_deg:
-            return self._miss_after_turn_deg(peak, yaw_deg - self._yaw_deg)
+        if self._recent and self._has_turned(yaw_deg):
+            return self._miss_after_turn_deg(peak, yaw_deg)
         silent_s, moved_deg = time_s - self.heard_s, lateral_deg - self._lateral_deg
         # In a pause a walker may have gone on or stopped.
         coast_deg = self._velocity_deg_s * min(silent_s, _LONGEST_COAST_S)
@@ -46,22 +50,32 @@ class Track:
             min(around_deg, miss_deg + _FLIP_COST_DEG) if silent_s < _FLIP_WITHIN_S else around_deg
         )
 
-    def _miss_after_turn_deg(self, peak: Peak, turn_deg: float) -> float:
-        twins_deg = [self.azimuth_deg, mirror_deg(self.azimuth_deg)][: 2 - self.side_known]
+    def _has_turned(self, yaw_deg: float) -> bool:
+        earlier_deg = self._recent[0][2], self._recent[-1][2]
+        return any(abs(wrap_deg(yaw_deg - each)) > _YAW_JITTER_DEG for each in earlier_deg)
+
+    def _miss_after_turn_deg(self, peak: Peak, yaw_deg: float) -> float:
+        """Answers trail a turn and then catch up, so an earlier one may predict best."""
         as_heard = fold_deg if peak.mirrored else wrap_deg
-        return min(abs(wrap_deg(peak.azimuth_deg - as_heard(x - turn_deg))) for x in twins_deg)
+        return min(
+            abs(wrap_deg(peak.azimuth_deg - as_heard(twin_deg + then_yaw_deg - yaw_deg)))
+            for _, azimuth_deg, then_yaw_deg in (self._recent[0], self._recent[-1])
+            for twin_deg in (azimuth_deg, mirror_deg(azimuth_deg))[: 1 + peak.mirrored]
+        )
 
     def update(self, time_s: float, peak: Peak, lateral_deg: float, yaw_deg: float | None) -> None:
-        if yaw_deg is None or yaw_deg == self._yaw_deg:
+        if not (self._recent and self._has_turned(yaw_deg or 0.0)):
             step_s = time_s - self.heard_s
             surprise_deg = lateral_deg - self._lateral_deg - self._velocity_deg_s * step_s
             self._velocity_deg_s += surprise_deg / (_VELOCITY_SMOOTHING_S + step_s)
         self.heard_s, self._lateral_deg = time_s, lateral_deg
         self.azimuth_deg, self.side_known = peak.azimuth_deg, not peak.mirrored
         if yaw_deg is not None:
-            self._yaw_deg = yaw_deg
             if peak.mirrored:
                 self._side = self._side or SideFinder()
                 self.azimuth_deg = self._side.resolve(time_s, lateral_deg, yaw_deg)
                 self.side_known = self._side.settled
+            self._recent.append((time_s, self.azimuth_deg, yaw_deg))
+            while self._recent[0][0] < time_s - _TURN_LAG_S:
+                self._recent.popleft()
         self.tally.add(self.azimuth_deg, peak, yaw_deg, self.side_known)

@@ -62,7 +62,7 @@ class Tracker:
                     continue
             if track is None:
                 self._numbers_given += 1
-                track = Track(self._numbers_given, time_s, peak.azimuth_deg, yaw_deg or 0.0)
+                track = Track(self._numbers_given, time_s, peak.azimuth_deg)
                 self._tracks.append(track)
                 self._next_expiry_s = min(self._next_expiry_s, time_s + self._memory_s)
             track.update(time_s, peak, fold_deg(peak.azimuth_deg), yaw_deg)

@@ -24,15 +24,15 @@ class Decoding:
         self._memories = [Memory(self._weights, f"blocks.{n}.memory") for n in range(len(REACHES))]
         self._neighbours = [neighbours(grid, reach) for reach in REACHES]
 
-    def __call__(self, matches: Floats, totals: Floats, scene: Floats) -> Floats:
-        """Return the (rows, directions) density."""
+    def __call__(self, matches: Floats, totals: Floats, scene: Floats, retained: Floats | None) -> Floats:
+        """Return the (rows, directions) density. `retained` is as in `Memory`."""
         w = self._weights
         rows, directions, _ = matches.shape
         hidden = dense(matches, w["matches"])
         hidden += self._bias
         hidden += (np.concatenate([totals, scene], axis=1) @ w["context"])[:, None]
         for n, (memory, around) in enumerate(zip(self._memories, self._neighbours, strict=True)):
-            held = memory(hidden)
+            held = memory(hidden, retained)
             best = _highest(held)
             held -= best
             nearby = held.take(around, axis=1).reshape(rows, directions, -1)

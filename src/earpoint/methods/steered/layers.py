@@ -53,14 +53,17 @@ class Memory:
         )
         self._state: Floats = np.zeros(1, np.float32)
 
-    def __call__(self, inputs: Floats) -> Floats:
+    def __call__(self, inputs: Floats, retained: Floats | None = None) -> Floats:
+        """`retained` is the share of the past that survives into each row, gates aside."""
         gates = dense(inputs, self._gate)
         gates += self._bias
         sigmoid(gates)
         states = dense(inputs, self._value)
         states *= gates
-        state = self._state
-        for keep, fresh in zip(np.subtract(1, gates, out=gates), states, strict=True):
+        keeps, state = np.subtract(1, gates, out=gates), self._state
+        if retained is not None:
+            keeps *= retained[:, None, None]
+        for keep, fresh in zip(keeps, states, strict=True):
             keep *= state
             fresh += keep
             state = fresh
