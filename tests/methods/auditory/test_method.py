@@ -101,3 +101,8 @@ def test_a_state_that_does_not_fit_together_is_refused(lso):
 def test_bad_options_are_named(options):
     with pytest.raises(EarpointError, match=next(iter(options)).split("_")[0]):
         AuditoryOptions(**options)
+
+
+def test_more_neighbours_than_patterns_is_refused():
+    with pytest.raises(EarpointError, match="fewer than"):
+        Lso.fit(Material(takes=takes([-5, 0, 5])), AuditoryOptions(neighbours=5000))

@@ -8,6 +8,7 @@ import numpy as np
 
 from earpoint.arrays import Floats, Integers
 from earpoint.auditory import SAMPLE_RATE_HZ, erb_centres_hz
+from earpoint.errors import EarpointError
 from earpoint.methods.auditory.bayes import BINS, Condition, NaiveBayes
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
 from earpoint.methods.auditory.neighbours import NearestNeighbours
@@ -130,6 +131,11 @@ class _Auditory(Method):
         azimuths_deg = self.grid.azimuths_deg
         values, weights, labels = self._hear(examples.training)
         if self.options.classifier == "knn":
+            if self.options.neighbours >= len(labels):
+                raise EarpointError(
+                    f"neighbours must be fewer than the {len(labels)} training patterns; "
+                    f"got {self.options.neighbours}"
+                )
             return NearestNeighbours(values, labels, len(azimuths_deg), self.options.neighbours)
         rough = roughen(
             examples.training, examples.head, rng, pieces=_ROUGH_PIECES, piece_s=_ROUGH_PIECE_S
