@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench train
 
 demo: .venv/.installed
 	$(BIN)/earpoint demo
@@ -18,6 +18,14 @@ lint: .venv/.installed-dev
 # For some of them only: make bench TOPICS="startup batch"
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(TOPICS)
+
+# Rebuilds the shipped weights and the built-in head; run it again to resume. The MALLOC settings
+# stop glibc from returning each step's arrays to the system, only to fault them in again.
+DATA ?= ../shared/data/train
+train: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=4000000000 \
+		MALLOC_TRIM_THRESHOLD_=8000000000 $(BIN)/python -m training $(DATA) $(OPTIONS)
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .

@@ -106,7 +106,7 @@ def test_evidence_is_a_posterior_with_a_presence(model):
     np.testing.assert_allclose(evidence.posterior.sum(axis=1), 1, atol=1e-4)
     assert evidence.presence.min() >= 0
     assert 0.8 < evidence.presence.max() <= 1
-    assert (np.diff(evidence.times_s) >= 0).all()
+    assert (np.diff(evidence.times_s) > 0).all()
 
 
 @pytest.mark.parametrize("name", METHOD_NAMES)

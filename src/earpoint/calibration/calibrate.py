@@ -104,7 +104,7 @@ def calibrate_with_report(
             report = _report_on_takes(fit, material, suspects, old)
         on_progress(0.45)
     else:
-        name = "the responses" if isinstance(found, Responses) else os.fspath(found)
+        name = "the head" if isinstance(found, Responses) else os.fspath(found)
         responses = found if isinstance(found, Responses) else read_sofa(found, channels)
         if old is None and not spans_sides(responses.azimuths_deg):
             raise EarpointError(

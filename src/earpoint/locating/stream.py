@@ -110,7 +110,8 @@ class Stream:
         framing = self._method.framing
         hops = len(audio) // framing.hop_samples
         ends_s = (self._hops_out + np.arange(1, hops + 1)) * framing.hop_s
-        times_s = np.maximum(ends_s - framing.lag_s, 0) + self._skipped_s
+        # Until a method's window has filled, a frame describes the middle of what there is.
+        times_s = np.maximum(ends_s - framing.lag_s, (ends_s - framing.hop_s) / 2) + self._skipped_s
         self._hops_out += hops
         yaws_deg = None if self._yaw is None else self._yaw(times_s)
         with one_blas_thread:
@@ -131,5 +132,7 @@ class Stream:
             return np.concatenate([analyzer.analyze(part) for part in parts])
         before_deg = yaws_deg[0] if self._last_yaw_deg is None else self._last_yaw_deg
         self._last_yaw_deg = yaws_deg[-1]
-        turns_deg = np.split(wrap_deg(np.diff(yaws_deg, prepend=before_deg)), range(hops, len(yaws_deg), hops))
+        turns_deg = np.split(
+            wrap_deg(np.diff(yaws_deg, prepend=before_deg)), range(hops, len(yaws_deg), hops)
+        )
         return np.concatenate(list(map(analyzer.analyze_turning, parts, turns_deg)))

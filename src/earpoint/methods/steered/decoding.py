@@ -24,7 +24,9 @@ class Decoding:
         self._memories = [Memory(self._weights, f"blocks.{n}.memory") for n in range(len(REACHES))]
         self._neighbours = [neighbours(grid, reach) for reach in REACHES]
 
-    def __call__(self, matches: Floats, totals: Floats, scene: Floats, retained: Floats | None) -> Floats:
+    def __call__(
+        self, matches: Floats, totals: Floats, scene: Floats, retained: Floats | None
+    ) -> Floats:
         """Return the (rows, directions) density. `retained` is as in `Memory`."""
         w = self._weights
         rows, directions, _ = matches.shape
