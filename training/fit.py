@@ -31,7 +31,7 @@ _CHECKPOINT_EVERY_S = 180
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 30_000
+    steps: int = 24_000
     stages: int = 1
     rate: float = 2.5e-3
     seed: int = 0

@@ -38,8 +38,11 @@ class Track:
             return self._miss_after_turn_deg(peak, yaw_deg)
         silent_s, moved_deg = time_s - self.heard_s, lateral_deg - self._lateral_deg
         # In a pause a walker may have gone on or stopped.
-        coast_deg = self._velocity_deg_s * min(silent_s, _LONGEST_COAST_S)
-        miss_deg = (abs(moved_deg) + abs(moved_deg - coast_deg) - abs(coast_deg)) / 2
+        coast_s = silent_s if silent_s < _LONGEST_COAST_S else _LONGEST_COAST_S
+        halfway_deg = self._velocity_deg_s * coast_s / 2
+        miss_deg = abs(moved_deg - halfway_deg) - abs(halfway_deg)
+        if miss_deg < 0:
+            miss_deg = 0.0
         if peak.mirrored or not self.side_known:
             return miss_deg
         if (abs(peak.azimuth_deg) > 90) == (abs(self.azimuth_deg) > 90):

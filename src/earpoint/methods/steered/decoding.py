@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.arrays import Floats, Integers
 from earpoint.methods.contract import Grid
-from earpoint.methods.steered.layers import Memory, Weights, dense, rectify
+from earpoint.methods.steered.layers import Memory, Weights, dense, part_of, rectify
 from earpoint.methods.steered.layout import neighbours
 
 REACHES = (2, 1)
@@ -18,38 +18,62 @@ class Decoding:
     """
 
     def __init__(self, weights: Weights, grid: Grid, direction_traits: Floats) -> None:
-        prefix = "decoding."
-        self._weights = {name.removeprefix(prefix): value for name, value in weights.items()}
-        self._bias = direction_traits @ self._weights["traits"] + self._weights["bias"]
-        self._memories = [Memory(self._weights, f"blocks.{n}.memory") for n in range(len(REACHES))]
-        self._neighbours = [neighbours(grid, reach) for reach in REACHES]
+        self._weights = w = part_of(weights, "decoding")
+        self._bias = direction_traits @ w["traits"] + w["bias"]
+        self._blocks = [
+            _Block(part_of(w, f"blocks.{n}"), grid, reach) for n, reach in enumerate(REACHES)
+        ]
+        self._around = neighbours(grid, REACHES[-1])[:, :3]
 
     def __call__(
         self, matches: Floats, totals: Floats, scene: Floats, retained: Floats | None
     ) -> Floats:
         """Return the (rows, directions) density. `retained` is as in `Memory`."""
         w = self._weights
-        rows, directions, _ = matches.shape
         hidden = dense(matches, w["matches"])
         hidden += self._bias
-        hidden += (np.concatenate([totals, scene], axis=1) @ w["context"])[:, None]
-        for n, (memory, around) in enumerate(zip(self._memories, self._neighbours, strict=True)):
-            held = memory(hidden, retained)
-            best = _highest(held)
-            held -= best
-            nearby = held.take(around, axis=1).reshape(rows, directions, -1)
-            mixed = dense(nearby, w[f"blocks.{n}.nearby"])
-            mixed += dense(hidden, w[f"blocks.{n}.own"])
-            mixed += dense(best, w[f"blocks.{n}.best"]) + w[f"blocks.{n}.bias"]
-            hidden += dense(rectify(mixed), w[f"blocks.{n}.back"])
-        mixed = dense(hidden.take(around[:, :3], axis=1).reshape(rows, directions, -1), w["final"])
-        mixed += dense(_highest(hidden), w["final_best"]) + w["final_bias"]
+        _add_everywhere(hidden, np.concatenate([totals, scene], axis=1) @ w["context"])
+        for block in self._blocks:
+            hidden += block(hidden, retained)
+        mixed = dense(_gathered(hidden, self._around), w["final"])
+        _add_everywhere(mixed, _highest(hidden) @ w["final_best"] + w["final_bias"])
         logits = dense(rectify(mixed), w["logit"])[..., 0] + w["logit_bias"]
         density: Floats = 1 / (1 + np.exp(-np.maximum(logits, _LOWEST_LOGIT)))
         return density
 
 
+class _Block:
+    """Remembers, then compares each direction and those around it with the best of all."""
+
+    def __init__(self, weights: Weights, grid: Grid, reach: int) -> None:
+        self._weights = weights
+        self._memory = Memory(part_of(weights, "memory"), len(grid.azimuths_deg))
+        self._around = neighbours(grid, reach)
+        parts = np.split(weights["nearby"], self._around.shape[1])
+        # Subtracting the best from every neighbour is linear, so the weights can do it.
+        self._best = weights["best"] - sum(parts)
+        if grid.mirrored:  # each direction is its own twin
+            self._around, parts = self._around[:, :3], [parts[0] + parts[3], *parts[1:3]]
+        self._nearby = np.concatenate(parts)
+
+    def __call__(self, hidden: Floats, retained: Floats | None) -> Floats:
+        held = self._memory(hidden, retained)
+        mixed = dense(_gathered(held, self._around), self._nearby)
+        mixed += dense(hidden, self._weights["own"])
+        _add_everywhere(mixed, _highest(held) @ self._best + self._weights["bias"])
+        return dense(rectify(mixed), self._weights["back"])
+
+
+def _gathered(values: Floats, around: Integers) -> Floats:
+    return values.take(around, axis=1).reshape(*values.shape[:2], -1)
+
+
+def _add_everywhere(values: Floats, by_row: Floats) -> None:
+    """Add to every direction. Repeating is faster than broadcasting such short rows."""
+    values += by_row.repeat(values.shape[1], axis=0).reshape(values.shape)
+
+
 def _highest(values: Floats) -> Floats:
     """Take the maximum over directions. With them outermost, NumPy's inner loop is long."""
     highest: Floats = values.swapaxes(0, 1).copy().max(axis=0)
-    return highest[:, None]
+    return highest

@@ -31,39 +31,47 @@ def rectify(values: Floats) -> Floats:
     return values.clip(0, np.inf, out=values)
 
 
-def sigmoid(values: Floats) -> Floats:
-    """Apply the logistic function in place."""
-    values *= 0.5
-    np.tanh(values, out=values)
-    values *= 0.5
-    values += 0.5
-    return values
+def sigmoid_of_twice(halves: Floats) -> Floats:
+    """Apply the logistic function in place, to values that the weights before have halved."""
+    np.tanh(halves, out=halves)
+    halves *= 0.5
+    halves += 0.5
+    return halves
+
+
+def part_of(weights: Weights, name: str) -> Weights:
+    """Return one part's weights, by their names within it."""
+    prefix = f"{name}."
+    return {
+        key.removeprefix(prefix): each for key, each in weights.items() if key.startswith(prefix)
+    }
 
 
 class Memory:
-    """A gated running mean over rows.
+    """A gated running mean over rows, at each of a number of places.
 
     The gate looks only at the input, so every matrix product covers all rows at once and the loop
     over time is two operations long.
     """
 
-    def __init__(self, weights: Weights, name: str) -> None:
-        self._gate, self._bias, self._value = (
-            weights[f"{name}.{part}"] for part in ("gate", "gate_bias", "value")
-        )
-        self._state: Floats = np.zeros(1, np.float32)
+    def __init__(self, weights: Weights, places: int) -> None:
+        self._gate, self._value = weights["gate"] / 2, weights["value"]
+        # NumPy adds one long row much faster than it broadcasts a short one.
+        self._bias = np.tile(weights["gate_bias"] / 2, places)
+        self._state: Floats = np.zeros_like(self._bias)
 
     def __call__(self, inputs: Floats, retained: Floats | None = None) -> Floats:
         """`retained` is the share of the past that survives into each row, gates aside."""
-        gates = dense(inputs, self._gate)
+        gates = dense(inputs, self._gate).reshape(len(inputs), -1)
         gates += self._bias
-        sigmoid(gates)
+        sigmoid_of_twice(gates)
         states = dense(inputs, self._value)
-        states *= gates
+        rows = states.reshape(gates.shape)
+        rows *= gates
         keeps, state = np.subtract(1, gates, out=gates), self._state
         if retained is not None:
-            keeps *= retained[:, None, None]
-        for keep, fresh in zip(keeps, states, strict=True):
+            keeps *= retained[:, None]
+        for keep, fresh in zip(keeps, rows, strict=True):
             keep *= state
             fresh += keep
             state = fresh

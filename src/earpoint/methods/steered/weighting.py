@@ -3,7 +3,14 @@
 import numpy as np
 
 from earpoint.arrays import Floats
-from earpoint.methods.steered.layers import Memory, Weights, dense, rectify, sigmoid
+from earpoint.methods.steered.layers import (
+    Memory,
+    Weights,
+    dense,
+    part_of,
+    rectify,
+    sigmoid_of_twice,
+)
 from earpoint.methods.steered.layout import FRAMES_PER_ROW, PATCHES, UNITS
 
 
@@ -11,11 +18,10 @@ class Weighting:
     """Looks at each unit, at its patch of 4 frames by 4 units, and at the whole spectrum."""
 
     def __init__(self, weights: Weights, *, generic: bool) -> None:
-        prefix = "weighting."
-        self._weights = {name.removeprefix(prefix): value for name, value in weights.items()}
+        self._weights = part_of(weights, "weighting")
         self._patch_bias = self._weights["patch_bias"] + generic * self._weights["generic_bias"]
-        self._patch_memory = Memory(self._weights, "patch_memory")
-        self._scene_memory = Memory(self._weights, "scene_memory")
+        self._patch_memory = Memory(part_of(self._weights, "patch_memory"), PATCHES)
+        self._scene_memory = Memory(part_of(self._weights, "scene_memory"), 1)
 
     def __call__(self, features: Floats) -> tuple[Floats, Floats]:
         """Turn (features, frames, units) into (6, frames, units) trust and a (rows, n) scene."""
@@ -47,6 +53,6 @@ class Weighting:
         refined += dense(hints.swapaxes(1, 2).reshape(frames, UNITS, -1), w["refine_hint"])
         refined += w["refine_bias"]
         rectify(refined)
-        trust = w["trust"].T @ refined.reshape(frames * UNITS, -1).T
-        trust += w["trust_bias"][:, None]
-        return sigmoid(trust).reshape(-1, frames, UNITS), scene
+        trust = (w["trust"].T / 2) @ refined.reshape(frames * UNITS, -1).T
+        trust += w["trust_bias"][:, None] / 2
+        return sigmoid_of_twice(trust).reshape(-1, frames, UNITS), scene
