@@ -22,7 +22,7 @@ def talk(azimuth_deg):
     return scene(azimuth_deg, 3, t60_s=0.3).audio
 
 
-def session(folder, azimuths_deg, answers):
+def guided_run(folder, azimuths_deg, answers):
     """Answer each prompt with the next sound, over a hum and hiss; return what was said."""
     said, pending, answers = [], [], iter(answers)
     rng = np.random.default_rng(0)
@@ -54,7 +54,7 @@ def session(folder, azimuths_deg, answers):
     ],
 )
 def test_a_bad_take_is_repeated(tmp_path, bad, reason):
-    said = session(tmp_path, [0, 30], [talk(0), bad(), talk(30)])
+    said = guided_run(tmp_path, [0, 30], [talk(0), bad(), talk(30)])
     assert said.count("must be repeated") == 1
     assert reason in said
     labels = read_labels(tmp_path)
@@ -64,7 +64,7 @@ def test_a_bad_take_is_repeated(tmp_path, bad, reason):
 
 def test_a_door_before_the_talker_is_not_part_of_the_take(tmp_path):
     door = talk(-60)[:8000]
-    session(tmp_path, [45], [np.concatenate([door, np.zeros((48_000, 2)), talk(45)])])
+    guided_run(tmp_path, [45], [np.concatenate([door, np.zeros((48_000, 2)), talk(45)])])
     (source,) = earpoint.locate(read_labels(tmp_path)[0].path).sources
     assert source.azimuth_deg == pytest.approx(45, abs=8)
 
@@ -72,14 +72,14 @@ def test_a_door_before_the_talker_is_not_part_of_the_take(tmp_path):
 @pytest.mark.parametrize(
     ("gains", "message"), [([1, -1], "polarity"), ([0, 0], "no sound rose above")]
 )
-def test_a_lasting_fault_ends_the_session_and_keeps_the_good_takes(tmp_path, gains, message):
+def test_a_lasting_fault_ends_the_run_and_keeps_the_good_takes(tmp_path, gains, message):
     with pytest.raises(EarpointError, match=message):
-        session(tmp_path, [0, 30], [talk(0), *[talk(30) * gains] * 4])
+        guided_run(tmp_path, [0, 30], [talk(0), *[talk(30) * gains] * 4])
     assert list(TakeFolder(tmp_path).azimuths_deg.values()) == [0]
 
 
 def test_deleting_a_take_asks_for_it_again(tmp_path):
-    session(tmp_path, [0, 30], [talk(0), talk(30)])
+    guided_run(tmp_path, [0, 30], [talk(0), talk(30)])
     (tmp_path / "take_+000.wav").unlink()
     assert TakeFolder(tmp_path).azimuths_deg == {"take_+030.wav": 30}
 

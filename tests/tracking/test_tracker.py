@@ -107,6 +107,14 @@ def test_a_turn_tells_front_from_back(world_deg, turn_deg):
     )
 
 
+def test_a_walk_across_the_axis_through_the_ears_unsettles_the_side():
+    yaws_deg = np.interp(np.arange(120), [4, 12], [0, 30])
+    path_deg = np.interp(np.arange(120), [60, 120], [90, 160]) - yaws_deg
+    rows, _ = follow([{fold_deg(azimuth_deg): 1} for azimuth_deg in path_deg], FRONT, yaws_deg)
+    assert rows[50].mirror_deg is None
+    assert rows[-1].mirror_deg == pytest.approx(path_deg[-1])
+
+
 def test_following_a_walker_with_the_head_settles_nothing():
     rows, _ = follow([{0: 1}] * 30, FRONT, 2.0 * np.arange(30))
     assert all(row.mirror_deg is not None for row in rows)

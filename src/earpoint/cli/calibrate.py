@@ -1,4 +1,4 @@
-"""`earpoint calibrate`: learn a head from a SOFA file, labelled recordings or a live session."""
+"""`earpoint calibrate`: learn a head from a SOFA file, labelled recordings or live sound."""
 
 import argparse
 

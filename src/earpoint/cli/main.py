@@ -18,7 +18,7 @@ from earpoint.errors import EarpointError, EarpointWarning
 COMMANDS = {
     "demo": "locate a synthetic scene and show the truth beside the estimate",
     "locate": "find the direction of sound in files, or on standard input",
-    "calibrate": "learn a head from a SOFA file, labelled recordings or a live session",
+    "calibrate": "learn a head from a SOFA file, labelled recordings or live sound",
     "listen": "find the direction of sound live, from a microphone pair",
     "check": "check that both channels are alive, distinct and in phase",
     "render": "place a mono sound at a direction, through a head or a room",

@@ -17,7 +17,7 @@ _HISTORY_S = 2.5
 _LEAST_TURN_DEG = 12.0
 _LEAST_SEPARATION_DEG = 14.0
 _VOTES_TO_SETTLE, _MOST_VOTES = 2, 6
-_NEAR_AXIS_DEG = 82.0
+_ON_AXIS_DEG, _OFF_AXIS_DEG = 83.0, 74.0
 
 
 class YawLog:
@@ -52,6 +52,7 @@ class SideFinder:
         self._history: deque[tuple[float, float, float]] = deque()
         self._world_deg: float | None = None
         self._votes = 0
+        self._was_on_axis = False
 
     @property
     def settled(self) -> bool:
@@ -72,9 +73,11 @@ class SideFinder:
         if self._world_deg is not None:
             azimuth_deg = _twin_nearest(lateral_deg, self._world_deg - yaw_deg)
         if abs(turn_deg) >= _LEAST_TURN_DEG:
-            azimuth_deg = self._vote(azimuth_deg, then_deg, turn_deg)
-        elif abs(lateral_deg) > _NEAR_AXIS_DEG:
-            self._votes = 0  # it may have walked across the axis through the ears
+            azimuth_deg, self._was_on_axis = self._vote(azimuth_deg, then_deg, turn_deg), False
+        elif abs(lateral_deg) > _ON_AXIS_DEG:
+            self._was_on_axis = True
+        elif self._was_on_axis and abs(lateral_deg) < _OFF_AXIS_DEG:
+            self._votes = 0  # it has walked off the axis through the ears, to either side
         self._world_deg = azimuth_deg + yaw_deg
         return azimuth_deg if self.settled else lateral_deg
 
