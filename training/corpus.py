@@ -17,7 +17,7 @@ from training.split import files_in
 
 RECORDED = {"speech": (0.86, 1.0, 1.16), "animals": (0.7, 1.0, 1.3), "noise": (0.7, 1.0, 1.4)}
 """Each folder, and the speeds at which its sounds are played."""
-MADE_UP = ("coloured_noise", "noise_bursts", "knocks", "alarm", "music", "fan")
+MADE_UP = ("coloured_noise", "noise_bursts", "knocks", "alarm", "music", "fan", "whistle")
 KINDS = (*RECORDED, *MADE_UP)
 _LONGEST_S = 90
 

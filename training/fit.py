@@ -13,10 +13,11 @@ from earpoint.files import atomic_write
 from earpoint.methods.steered.layout import CIRCLE, FRONT
 from training.corpus import Corpus
 from training.heads import HeadBank
+from training.losses import confidence_loss, density_loss
 from training.network import Localizer
 from training.optimizer import Optimizer
 from training.scenes import Scenes, mix_scenes
-from training.validation import loss, validate
+from training.validation import validate
 
 # Each step takes the next grid and number of pieces. Short pieces teach the first half second.
 _ROTA = (
@@ -25,6 +26,8 @@ _ROTA = (
 )  # fmt: skip
 _WARM_UP_STEPS = 100
 _COOLING_SHARE = 0.75
+_LOCATING_SHARE = 0.42
+_CONFIDENCE_WEIGHT = 0.3
 _STEPS_AHEAD = 3
 _CHECKPOINT_EVERY_S = 180
 
@@ -35,6 +38,10 @@ class Recipe:
     stages: int = 1
     rate: float = 2.5e-3
     seed: int = 0
+
+    def teaches_doubt(self, step: int) -> bool:
+        """Once it can locate, the network also meets whistles, and is scored on its confidence."""
+        return step >= _LOCATING_SHARE * self.steps
 
     def rate_at(self, step: int) -> float:
         cooling = (1 - step / self.steps) / _COOLING_SHARE
@@ -57,7 +64,9 @@ def _lessons(recipe: Recipe, first_step: int, bank: HeadBank, corpus: Corpus) ->
         # Seeding each step makes a resumed run the same as an unbroken one.
         torch.manual_seed(recipe.seed * 10**7 + step + 1)
         grid, pieces = _ROTA[step % len(_ROTA)]
-        return mix_scenes(recipe.stages, pieces, grid, bank, corpus)
+        return mix_scenes(
+            recipe.stages, pieces, grid, bank, corpus, whistles=recipe.teaches_doubt(step)
+        )
 
     with ThreadPoolExecutor(1, initializer=_use_one_core) as renderer:
         waiting: deque[Future[Scenes]] = deque()
@@ -85,7 +94,11 @@ def fit(
     saved_at_s = time.monotonic()
     for step, scenes in enumerate(_lessons(recipe, first_step, bank, corpus), first_step):
         network.zero_grad()
-        loss(network(scenes.observation, scenes.heads), scenes).backward()
+        logits = network(scenes.observation, scenes.heads)
+        loss = density_loss(logits, scenes)
+        if recipe.teaches_doubt(step):
+            loss = loss + _CONFIDENCE_WEIGHT * confidence_loss(logits, scenes)
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
         optimizer.step(recipe.rate_at(step))
 

@@ -92,9 +92,17 @@ def _as_recorded(audio: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return torch.where((index < end)[:, None], audio, last), heard, row_starts < end
 
 
-def mix_scenes(stage_count: int, pieces: int, grid: Grid, bank: HeadBank, corpus: Corpus) -> Scenes:
+def mix_scenes(
+    stage_count: int,
+    pieces: int,
+    grid: Grid,
+    bank: HeadBank,
+    corpus: Corpus,
+    *,
+    whistles: bool = False,
+) -> Scenes:
     """Render scenes, and cut each into `pieces` that the network hears as separate clips."""
-    stages = render_stages(stage_count, grid, bank, corpus)
+    stages = render_stages(stage_count, grid, bank, corpus, whistles=whistles)
     stage = torch.arange(stage_count).repeat_interleave(SCENES_PER_STAGE)
     count = len(stage)
     places, paths_deg, sounding = _cast(stages, stage, grid)

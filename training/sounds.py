@@ -65,6 +65,17 @@ def alarm(rng: Generator) -> Floats:
     return beeps
 
 
+def whistle(rng: Generator) -> Floats:
+    """One steady or pulsing frequency: too little to go on, wherever there are echoes."""
+    pitch_hz = _log_uniform(rng, 150, 7000)
+    drift = rng.standard_normal(int(_log_uniform(rng, 2, 300)))
+    drift_hz = np.interp(_TIMES_S, np.linspace(0, _DURATION_S, len(drift)), drift)
+    swell = np.sin(2 * np.pi * _TIMES_S / _log_uniform(rng, 0.3, 4)) + rng.uniform(0, 4)
+    tone = _harmonics(rng, pitch_hz * (1 + 0.02 * rng.random() ** 6 * drift_hz), 1)
+    pulsing: Floats = tone * np.clip(4 * swell, 0, 1)
+    return pulsing
+
+
 def music(rng: Generator) -> Floats:
     """Plucked or bowed notes, several at a time."""
     tune = np.zeros(2 * CLIP_SAMPLES)

@@ -47,8 +47,8 @@ class Stages:
 
 
 @cache
-def _shares(background: bool) -> Tensor:
-    shares = _BACKGROUND_SHARES if background else _SOURCE_SHARES
+def _shares(*, background: bool, whistles: bool = False) -> Tensor:
+    shares = _BACKGROUND_SHARES if background else {**_SOURCE_SHARES, "whistle": 6 * whistles}
     return torch.tensor([float(shares.get(kind, 0)) for kind in KINDS])
 
 
@@ -110,8 +110,8 @@ class _Paths:
         return self.centre_deg + self._reach_deg * swing
 
 
-def _dry_voices(stages: int, corpus: Corpus) -> Tensor:
-    kinds = choice(_shares(background=False), stages, PLACES)
+def _dry_voices(stages: int, corpus: Corpus, whistles: bool) -> Tensor:
+    kinds = choice(_shares(background=False, whistles=whistles), stages, PLACES)
     kinds[:, -1] = KINDS.index("fan")
     dry = irfft(rfft(corpus.excerpts(kinds)) * _colouring(stages, PLACES, depth_db=7))
     # Some voices take a turn: they start or stop within the clip.
@@ -150,13 +150,15 @@ def _unit_power(audio: Tensor) -> Tensor:
     return audio * (audio.square().mean((-1, -2), keepdim=True) + 1e-12).rsqrt()
 
 
-def render_stages(count: int, grid: Grid, bank: HeadBank, corpus: Corpus) -> Stages:
+def render_stages(
+    count: int, grid: Grid, bank: HeadBank, corpus: Corpus, *, whistles: bool
+) -> Stages:
     heads, generic = bank.choose(count, grid)
     taps, paths = bank.taps[heads], _Paths(count, grid)
     room = reverberation(taps, paths.centre_deg[..., 0])
     passband = _passband(count)[:, None]
 
-    dry = _dry_voices(count, corpus)
+    dry = _dry_voices(count, corpus, whistles)
     degrees = paths.at(_HOP * torch.arange(1, _BLOCKS + 1)).round().long() % 360
     responses = rfft(taps, _FFT_SAMPLES)[torch.arange(count)[:, None, None], degrees]
     direct = _overlap_add(_block_spectra(dry)[:, :, None] * responses.transpose(2, 3))

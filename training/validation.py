@@ -2,18 +2,12 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.methods.steered.layout import STEP_DEG
+from training.losses import confidence_loss, density_loss
 from training.network import Localizer
 from training.scenes import Scenes, arc_deg
-
-
-def loss(logits: Tensor, scenes: Scenes) -> Tensor:
-    """A proper scoring rule for each direction, so that the density is calibrated."""
-    each = binary_cross_entropy_with_logits(logits, scenes.density(), reduction="none")
-    return (each.sum(2) * scenes.scored).sum() / scenes.scored.sum()
 
 
 def _answers(density: Tensor, grid_deg: Tensor) -> tuple[Tensor, Tensor]:
@@ -40,7 +34,9 @@ def validate(network: Localizer, batches: list[Scenes]) -> dict[str, float]:
         alone = (present.sum(1) == 1) & whole
         noisy, quiet = alone & (scenes.snr_db.abs() < 3), alone & (scenes.snr_db > 20)
         generic = heads.generic > 0
-        figures = {"loss": loss(logits, scenes)[None]}
+        figures = {
+            each.__name__: each(logits, scenes)[None] for each in (density_loss, confidence_loss)
+        }
         if heads.grid.mirrored:
             figures["noisy_deg"] = error_deg[noisy & ~generic]
             figures["quiet_deg"] = error_deg[quiet & ~generic]
