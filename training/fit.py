@@ -17,6 +17,7 @@ from training.losses import confidence_loss, density_loss
 from training.network import Localizer
 from training.optimizer import Optimizer
 from training.scenes import Scenes, mix_scenes
+from training.syllabus import Syllabus
 from training.validation import validate
 
 # Each step takes the next grid and number of pieces. Short pieces teach the first half second.
@@ -26,7 +27,6 @@ _ROTA = (
 )  # fmt: skip
 _WARM_UP_STEPS = 100
 _COOLING_SHARE = 0.75
-_LOCATING_SHARE = 0.45
 _CONFIDENCE_WEIGHT = 0.3
 _STEPS_AHEAD = 3
 _CHECKPOINT_EVERY_S = 180
@@ -39,9 +39,8 @@ class Recipe:
     rate: float = 2.5e-3
     seed: int = 0
 
-    def teaches_doubt(self, step: int) -> bool:
-        """Once it can locate, the network also meets whistles, and is scored on its confidence."""
-        return step >= _LOCATING_SHARE * self.steps
+    def syllabus_at(self, step: int) -> Syllabus:
+        return Syllabus.at(step / self.steps)
 
     def rate_at(self, step: int) -> float:
         cooling = (1 - step / self.steps) / _COOLING_SHARE
@@ -56,7 +55,10 @@ def _use_one_core() -> None:
 def validation_scenes(recipe: Recipe, bank: HeadBank, corpus: Corpus) -> list[Scenes]:
     _use_one_core()
     torch.manual_seed(recipe.seed)
-    return [mix_scenes(2, 8, grid, bank, corpus) for grid in (FRONT, FRONT, FRONT, CIRCLE) * 6]
+    return [
+        mix_scenes(2, 8, grid, bank, corpus, Syllabus())
+        for grid in (FRONT, FRONT, FRONT, CIRCLE) * 6
+    ]
 
 
 def _lessons(recipe: Recipe, first_step: int, bank: HeadBank, corpus: Corpus) -> Iterator[Scenes]:
@@ -64,9 +66,7 @@ def _lessons(recipe: Recipe, first_step: int, bank: HeadBank, corpus: Corpus) ->
         # Seeding each step makes a resumed run the same as an unbroken one.
         torch.manual_seed(recipe.seed * 10**7 + step + 1)
         grid, pieces = _ROTA[step % len(_ROTA)]
-        return mix_scenes(
-            recipe.stages, pieces, grid, bank, corpus, whistles=recipe.teaches_doubt(step)
-        )
+        return mix_scenes(recipe.stages, pieces, grid, bank, corpus, recipe.syllabus_at(step))
 
     with ThreadPoolExecutor(1, initializer=_use_one_core) as renderer:
         waiting: deque[Future[Scenes]] = deque()
@@ -96,7 +96,7 @@ def fit(
         network.zero_grad()
         logits = network(scenes.observation, scenes.heads)
         loss = density_loss(logits, scenes)
-        if recipe.teaches_doubt(step):
+        if recipe.syllabus_at(step).doubt:
             loss = loss + _CONFIDENCE_WEIGHT * confidence_loss(logits, scenes)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)

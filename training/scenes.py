@@ -15,6 +15,7 @@ from training.frontend import Heads, Observation, covariances, observe
 from training.heads import HeadBank
 from training.sounds import CLIP_SAMPLES
 from training.stages import PLACES, Stages, render_stages, row_power
+from training.syllabus import Syllabus
 
 SCENES_PER_STAGE = 10
 HOLD_ROWS = 6
@@ -98,11 +99,10 @@ def mix_scenes(
     grid: Grid,
     bank: HeadBank,
     corpus: Corpus,
-    *,
-    whistles: bool = False,
+    syllabus: Syllabus,
 ) -> Scenes:
     """Render scenes, and cut each into `pieces` that the network hears as separate clips."""
-    stages = render_stages(stage_count, grid, bank, corpus, whistles=whistles)
+    stages = render_stages(stage_count, grid, bank, corpus, syllabus)
     stage = torch.arange(stage_count).repeat_interleave(SCENES_PER_STAGE)
     count = len(stage)
     places, paths_deg, sounding = _cast(stages, stage, grid)

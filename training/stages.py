@@ -19,6 +19,7 @@ from training.draw import amplitude, chance, choice, log_uniform, uniform
 from training.heads import HeadBank
 from training.rooms import frequencies_hz, reverberation
 from training.sounds import CLIP_SAMPLES
+from training.syllabus import Syllabus
 
 PLACES = 10  # the last one is the device's own noise
 ROWS = CLIP_SAMPLES // ROW_SAMPLES
@@ -125,7 +126,7 @@ def _dry_voices(stages: int, corpus: Corpus, whistles: bool) -> Tensor:
     return gated
 
 
-def _background(taps: Tensor, room: Tensor, corpus: Corpus) -> Tensor:
+def _background(taps: Tensor, room: Tensor, corpus: Corpus, knots: bool) -> Tensor:
     """Dozens of unrelated sounds, so that one of them now and then stands out, as in life."""
     stages, count = len(taps), _BACKGROUND_SOURCES
     dry = corpus.excerpts(choice(_shares(background=True), stages, 1).expand(-1, count))
@@ -137,6 +138,12 @@ def _background(taps: Tensor, room: Tensor, corpus: Corpus) -> Tensor:
     level_db = uniform(0, 3, stages, 1) * (2 * torch.pi * spread).cos()
     level_db += uniform(0, 2, stages, 1) * torch.randn(stages, count)
     sounding = torch.rand(stages, count) < uniform(0.65, 1.6, stages, 1)
+    if knots:
+        knotted = chance(0.65, stages, 1) & (span_deg < 360)
+        from_knot_deg = (span_deg * spread + 0.6 * middle_deg.clamp(-25, 25)).abs()
+        knot_db = uniform(3, 9, stages, 1) * (-from_knot_deg / uniform(15, 40, stages, 1)).exp()
+        level_db = torch.where(knotted, 0.5 * level_db + knot_db, level_db)
+        sounding |= knotted
     dry = dry * (sounding * amplitude(level_db))[..., None]
     responses = rfft(taps[torch.arange(stages)[:, None], degrees], _FFT_SAMPLES)
     direct = _overlap_add(torch.einsum("snbf,snef->sebf", _block_spectra(dry), responses))
@@ -151,14 +158,14 @@ def _unit_power(audio: Tensor) -> Tensor:
 
 
 def render_stages(
-    count: int, grid: Grid, bank: HeadBank, corpus: Corpus, *, whistles: bool
+    count: int, grid: Grid, bank: HeadBank, corpus: Corpus, syllabus: Syllabus
 ) -> Stages:
     heads, generic = bank.choose(count, grid)
     taps, paths = bank.taps[heads], _Paths(count, grid)
     room = reverberation(taps, paths.centre_deg[..., 0])
     passband = _passband(count)[:, None]
 
-    dry = _dry_voices(count, corpus, whistles)
+    dry = _dry_voices(count, corpus, syllabus.doubt)
     degrees = paths.at(_HOP * torch.arange(1, _BLOCKS + 1)).round().long() % 360
     responses = rfft(taps, _FFT_SAMPLES)[torch.arange(count)[:, None, None], degrees]
     direct = _overlap_add(_block_spectra(dry)[:, :, None] * responses.transpose(2, 3))
@@ -181,6 +188,6 @@ def render_stages(
         torch.minimum(direct_power, wet_power) * audible / level,
         loud & audible,
         paths.at(ROW_SAMPLES * torch.arange(ROWS)).round(),
-        _unit_power(irfft(_background(taps, room, corpus) * passband)),
+        _unit_power(irfft(_background(taps, room, corpus, syllabus.knots) * passband)),
         _unit_power(irfft(hiss * passband)),
     )
