@@ -9,8 +9,9 @@ from earpoint.heads.sofa import read_sofa
 from training.builtin_head import average_head
 from training.corpus import Corpus
 from training.export import export
-from training.fit import Recipe, fit, validation_scenes
+from training.fit import Recipe, fit, lessons, validation_scenes
 from training.heads import HeadBank
+from training.prominence import fit_prominence
 
 
 def main() -> None:
@@ -34,7 +35,9 @@ def main() -> None:
             for validation in (False, True)
         )
     given.checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    export(fit(recipe, *taught, validation_scenes(recipe, *kept_back), given.checkpoint), builtin)
+    network = fit(recipe, *taught, validation_scenes(recipe, *kept_back), given.checkpoint)
+    crowds = lessons(recipe, recipe.prominence_steps, *taught)
+    export(network, fit_prominence(network, crowds, recipe.seed), builtin)
 
 
 if __name__ == "__main__":

@@ -17,24 +17,26 @@ from earpoint.methods.steered.steering import unit_cues
 from earpoint.methods.steered.table import Table
 from training.frontend import Heads, covariances, observe
 from training.network import Localizer
+from training.prominence import Prominence
 
 REFERENCE_PATH = Path(__file__).parents[1] / "tests/methods/steered/network-outputs.npz"
 _REFERENCE_ROWS = 12
 
 
-def export(network: Localizer, builtin: Table) -> None:
+def export(network: Localizer, prominence: Prominence, builtin: Table) -> None:
     """Write the weights, the built-in head and the reference outputs into the checkout."""
     network = network.eval()
-    np.savez(WEIGHTS_PATH, **{name: value.numpy() for name, value in network.state_dict().items()})
+    weights = network.state_dict() | prominence.state_dict(prefix="prominence.")
+    np.savez(WEIGHTS_PATH, **{name: value.numpy() for name, value in weights.items()})
     np.savez(
         BUILTIN_HEAD_PATH,
         phase_rad=builtin.phase_rad,
         level_difference_db=builtin.level_difference_db,
     )
-    np.savez_compressed(REFERENCE_PATH, **_reference(network, builtin))
+    np.savez_compressed(REFERENCE_PATH, **_reference(network, prominence, builtin))
 
 
-def _reference(network: Localizer, builtin: Table) -> dict[str, Floats]:
+def _reference(network: Localizer, prominence: Prominence, builtin: Table) -> dict[str, Floats]:
     """One scene, met with the built-in head and with a full circle that knows a device's noise."""
     rng = np.random.default_rng(0)
     dry = Sound(synthetic_speech(1.0, SAMPLE_RATE_HZ, rng), SAMPLE_RATE_HZ)
@@ -46,7 +48,8 @@ def _reference(network: Localizer, builtin: Table) -> dict[str, Floats]:
         CIRCLE, builtin.phase_rad[rows], builtin.level_difference_db[rows], "recorded", 15
     )
 
-    def density(table: Table, *, has_ego: bool) -> Floats:
+    def outputs(table: Table, *, has_ego: bool) -> Floats:
+        """Each row's density, and then its prominence."""
         phase_rad, level = (torch.tensor(cue[None]).float() for cue in unit_cues(table))
         facts = table.kind == "generic", table.kind == "recorded", table.spacing_deg, has_ego
         generic, recorded, spacing_deg, known = (torch.tensor([float(fact)]) for fact in facts)
@@ -54,12 +57,14 @@ def _reference(network: Localizer, builtin: Table) -> dict[str, Floats]:
             table.grid, phase_rad, level, generic, recorded, spacing_deg, known, ego_covariance
         )
         observation = observe(torch.tensor(audio.T[None]).float(), heads)
-        return network(observation, heads)[0].sigmoid().detach().numpy()
+        logits, at_best = network(observation, heads)
+        both = torch.cat([logits, prominence(at_best)[..., None]], 2)
+        return both[0].sigmoid().detach().numpy()
 
     return {
         "audio": audio,
         "circle_rows": rows,
         "ego_covariance": ego_covariance[:, 0].numpy(),
-        "builtin_density": density(builtin, has_ego=False),
-        "circle_density": density(circle, has_ego=True),
+        "builtin_outputs": outputs(builtin, has_ego=False),
+        "circle_outputs": outputs(circle, has_ego=True),
     }

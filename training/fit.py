@@ -42,6 +42,10 @@ class Recipe:
     def syllabus_at(self, step: int) -> Syllabus:
         return Syllabus.at(step / self.steps)
 
+    @property
+    def prominence_steps(self) -> range:
+        return range(self.steps, self.steps + self.steps // 10)
+
     def rate_at(self, step: int) -> float:
         cooling = (1 - step / self.steps) / _COOLING_SHARE
         return self.rate * min((step + 1) / _WARM_UP_STEPS, 1.0, cooling)
@@ -61,7 +65,7 @@ def validation_scenes(recipe: Recipe, bank: HeadBank, corpus: Corpus) -> list[Sc
     ]
 
 
-def _lessons(recipe: Recipe, first_step: int, bank: HeadBank, corpus: Corpus) -> Iterator[Scenes]:
+def lessons(recipe: Recipe, steps: range, bank: HeadBank, corpus: Corpus) -> Iterator[Scenes]:
     def render(step: int) -> Scenes:
         # Seeding each step makes a resumed run the same as an unbroken one.
         torch.manual_seed(recipe.seed * 10**7 + step + 1)
@@ -70,7 +74,7 @@ def _lessons(recipe: Recipe, first_step: int, bank: HeadBank, corpus: Corpus) ->
 
     with ThreadPoolExecutor(1, initializer=_use_one_core) as renderer:
         waiting: deque[Future[Scenes]] = deque()
-        for step in range(first_step, recipe.steps):
+        for step in steps:
             waiting.append(renderer.submit(render, step))
             if len(waiting) > _STEPS_AHEAD:
                 yield waiting.popleft().result()
@@ -92,9 +96,10 @@ def fit(
         first_step = saved["step"]
 
     saved_at_s = time.monotonic()
-    for step, scenes in enumerate(_lessons(recipe, first_step, bank, corpus), first_step):
+    steps = range(first_step, recipe.steps)
+    for step, scenes in zip(steps, lessons(recipe, steps, bank, corpus), strict=True):
         network.zero_grad()
-        logits = network(scenes.observation, scenes.heads)
+        logits, _ = network(scenes.observation, scenes.heads)
         loss = density_loss(logits, scenes)
         if recipe.syllabus_at(step).doubt:
             loss = loss + _CONFIDENCE_WEIGHT * confidence_loss(logits, scenes)

@@ -162,30 +162,35 @@ class Decoding(nn.Module):
         self.final_bias = bias(width, value=0.2)
         self.logit, self.logit_bias = matrix(width, 1, 0.5), bias(1, value=-3.7)
 
-    def forward(self, matches: Tensor, totals: Tensor, scene: Tensor, traits: Tensor) -> Tensor:
+    def forward(
+        self, matches: Tensor, totals: Tensor, scene: Tensor, traits: Tensor
+    ) -> tuple[Tensor, Tensor]:
         hidden = matches @ self.matches + (traits @ self.traits + self.bias)[:, None]
         hidden = hidden + (torch.cat([totals, scene], 2) @ self.context)[:, :, None]
         for block in self.blocks:
             hidden = block(hidden)
         best = hidden.max(2, keepdim=True).values @ self.final_best + self.final_bias
         mixed = relu(self.around(hidden) @ self.final + best)
-        logits: Tensor = (mixed @ self.logit)[..., 0] + self.logit_bias
-        return logits
+        logits = (mixed @ self.logit)[..., 0] + self.logit_bias
+        peak = logits.argmax(2)[..., None, None]
+        known = [
+            each.detach().take_along_dim(peak, 2)[:, :, 0] for each in (hidden, mixed, matches)
+        ]
+        return logits, torch.cat([*known, totals, scene], 2)
 
 
 class Localizer(nn.Module):
-    """Gives the (scenes, rows, directions) logits of the density."""
+    """Gives the (scenes, rows, directions) logits of the density, and what is known at the peak."""
 
     def __init__(self) -> None:
         super().__init__()
         self.weighting, self.decoding = Weighting(), Decoding()
 
-    def forward(self, observation: Observation, heads: Heads) -> Tensor:
+    def forward(self, observation: Observation, heads: Heads) -> tuple[Tensor, Tensor]:
         # Trust needs few digits, so half precision is free speed. Angles need all of theirs.
         with torch.autocast(
             heads.level.device.type, torch.bfloat16, self.training, cache_enabled=False
         ):
             trust, scene = self.weighting(observation.features, heads.generic)
         matches, totals, traits = match(observation, trust.float(), heads)
-        logits: Tensor = self.decoding(matches, totals, scene.float(), traits)
-        return logits
+        return self.decoding.forward(matches, totals, scene.float(), traits)

@@ -106,6 +106,8 @@ def mix_scenes(
     stage = torch.arange(stage_count).repeat_interleave(SCENES_PER_STAGE)
     count = len(stage)
     places, paths_deg, sounding = _cast(stages, stage, grid)
+    if syllabus.crowds:
+        sounding &= chance(0.58, count, 1)
     gains = sounding * amplitude(-9 * torch.rand(count, _MOST_SOURCES) ** 2)
     gains[:, 0] = sounding[:, 0]
     snr_db = _snr_db(sounding.sum(1))

@@ -126,10 +126,13 @@ def _dry_voices(stages: int, corpus: Corpus, whistles: bool) -> Tensor:
     return gated
 
 
-def _background(taps: Tensor, room: Tensor, corpus: Corpus, knots: bool) -> Tensor:
+def _background(taps: Tensor, room: Tensor, corpus: Corpus, syllabus: Syllabus) -> Tensor:
     """Dozens of unrelated sounds, so that one of them now and then stands out, as in life."""
     stages, count = len(taps), _BACKGROUND_SOURCES
-    dry = corpus.excerpts(choice(_shares(background=True), stages, 1).expand(-1, count))
+    kind = choice(_shares(background=True), stages, 1)
+    if syllabus.crowds:
+        kind = torch.where(chance(0.5, stages, 1), KINDS.index("speech"), kind)
+    dry = corpus.excerpts(kind.expand(-1, count))
     # A crowd or a street is seldom all around, and a head is often turned towards it.
     span_deg = torch.where(chance(0.35, stages, 1), 360, uniform(140, 260, stages, 1))
     middle_deg = uniform(-1, 1, stages, 1) * torch.where(chance(0.6, stages, 1), 25, 180)
@@ -138,7 +141,7 @@ def _background(taps: Tensor, room: Tensor, corpus: Corpus, knots: bool) -> Tens
     level_db = uniform(0, 3, stages, 1) * (2 * torch.pi * spread).cos()
     level_db += uniform(0, 2, stages, 1) * torch.randn(stages, count)
     sounding = torch.rand(stages, count) < uniform(0.65, 1.6, stages, 1)
-    if knots:
+    if syllabus.knots:
         knotted = chance(0.65, stages, 1) & (span_deg < 360)
         from_knot_deg = (span_deg * spread + 0.6 * middle_deg.clamp(-25, 25)).abs()
         knot_db = uniform(3, 9, stages, 1) * (-from_knot_deg / uniform(15, 40, stages, 1)).exp()
@@ -188,6 +191,6 @@ def render_stages(
         torch.minimum(direct_power, wet_power) * audible / level,
         loud & audible,
         paths.at(ROW_SAMPLES * torch.arange(ROWS)).round(),
-        _unit_power(irfft(_background(taps, room, corpus, syllabus.knots) * passband)),
+        _unit_power(irfft(_background(taps, room, corpus, syllabus) * passband)),
         _unit_power(irfft(hiss * passband)),
     )

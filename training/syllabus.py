@@ -17,11 +17,17 @@ class Syllabus:
         Sources include whistles, which cannot be placed, and stated confidence is scored.
     knots
         A crowd may be loudest in one part of it, which is still no source.
+    crowds
+        Half of all scenes are background alone, and most backgrounds are crowds. This is for
+        the prominence network, which learns after the others.
     """
 
     doubt: bool = True
     knots: bool = True
+    crowds: bool = False
 
     @classmethod
     def at(cls, share_done: float) -> Self:
-        return cls(share_done >= _DOUBT_FROM_SHARE, share_done >= _KNOTS_FROM_SHARE)
+        return cls(
+            share_done >= _DOUBT_FROM_SHARE, share_done >= _KNOTS_FROM_SHARE, share_done >= 1
+        )

@@ -24,7 +24,7 @@ def validate(network: Localizer, batches: list[Scenes]) -> dict[str, float]:
     """Score the last row of half-second clips."""
     pooled: dict[str, list[Tensor]] = {}
     for scenes in batches:
-        logits, heads = network(scenes.observation, scenes.heads), scenes.heads
+        logits, heads = network(scenes.observation, scenes.heads)[0], scenes.heads
         answer_deg, confidence = _answers(
             logits[:, -1].sigmoid(), torch.tensor(heads.grid.azimuths_deg).float()
         )

@@ -14,7 +14,7 @@ from earpoint.tracking.tracker import Tracker
 HOP_S = 0.064
 
 
-def follow(frames, grid=FRONT, yaws_deg=None, **settings):
+def follow(frames, grid=FRONT, yaws_deg=None, prominence=None, **settings):
     """`frames` holds an {azimuth_deg: probability} for each frame."""
     step_deg = np.diff(grid.azimuths_deg)[0]
     density = np.zeros((len(frames), len(grid.azimuths_deg)))
@@ -24,7 +24,7 @@ def follow(frames, grid=FRONT, yaws_deg=None, **settings):
                 1 - arc_deg(azimuth_deg, grid.azimuths_deg) / step_deg, 0
             )
     tracker = Tracker(grid, HOP_S, TrackingSettings(**settings))
-    evidence = Evidence(HOP_S * np.arange(len(frames)), grid.azimuths_deg, density)
+    evidence = Evidence(HOP_S * np.arange(len(frames)), grid.azimuths_deg, density, prominence)
     return tracker.follow(evidence, yaws_deg), tracker.sources()
 
 
@@ -34,9 +34,9 @@ def numbers(rows):
 
 @pytest.mark.parametrize(("grid", "truth_deg"), [(FRONT, 31.7), (FRONT, -90), (CIRCLE, -178.5)])
 def test_answers_are_continuous_and_keep_their_probability(grid, truth_deg):
-    (row,), (source,) = follow([{truth_deg: 0.9}], grid)
-    assert (row.azimuth_deg, row.confidence) == pytest.approx((truth_deg, 0.9))
-    assert (source.azimuth_deg, source.confidence) == pytest.approx((truth_deg, 0.9))
+    (row,), (source,) = follow([{truth_deg: 0.95}], grid)
+    assert (row.azimuth_deg, row.confidence) == pytest.approx((truth_deg, 0.95))
+    assert (source.azimuth_deg, source.confidence) == pytest.approx((truth_deg, 0.95))
     assert (row.mirror_deg is None) == (grid is CIRCLE)
 
 
@@ -49,6 +49,12 @@ def test_an_empty_frame_still_gives_a_row():
 def test_a_source_must_be_sure_to_appear_and_less_sure_to_stay():
     rows, _ = follow([{10: p} for p in (0.6, 0.95, 0.6, 0.2)])
     assert numbers(rows) == [None, 1, 1, None]
+
+
+def test_a_source_appears_only_where_it_stands_out_unless_a_threshold_is_stated():
+    frames, prominence = [{10: 0.99}, {10: 0.75}, {10: 0.75}], np.array([0.3, 0.9, 0.3])
+    assert numbers(follow(frames, prominence=prominence)[0]) == [None, 1, 1]
+    assert numbers(follow(frames, prominence=prominence, min_confidence=0.9)[0]) == [1, None, None]
 
 
 def test_a_stated_threshold_is_applied_as_it_stands():
@@ -79,7 +85,7 @@ def test_a_walker_keeps_their_number_through_a_pause():
 
 
 def test_the_limit_on_sources_keeps_the_surest():
-    rows, _ = follow([{-40: 0.85, 0: 0.99, 50: 0.9}], sources=2)
+    rows, _ = follow([{-40: 0.94, 0: 0.99, 50: 0.96}], sources=2)
     assert [round(row.azimuth_deg) for row in rows] == [0, 50]
 
 

@@ -13,7 +13,7 @@ from earpoint.audio.limits import check_sample_rate
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError
-from earpoint.methods.contract import Method, TurningAnalyzer
+from earpoint.methods.contract import AttentiveAnalyzer, Method
 from earpoint.threads import one_blas_thread
 from earpoint.tracking.estimates import Estimate, Source
 from earpoint.tracking.evidence import Evidence
@@ -115,24 +115,33 @@ class Stream:
         self._hops_out += hops
         yaws_deg = None if self._yaw is None else self._yaw(times_s)
         with one_blas_thread:
-            density = self._analyze(audio, yaws_deg)
+            density, prominence = self._analyze(audio, yaws_deg)
             faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
         density[silent if self._settings.forced else silent | faulty] = 0
-        evidence = Evidence(times_s, self._method.grid.azimuths_deg, density)
+        evidence = Evidence(times_s, self._method.grid.azimuths_deg, density, prominence)
         if self._on_evidence is not None:
             self._on_evidence(evidence)
         return self._tracker.follow(evidence, yaws_deg)
 
-    def _analyze(self, audio: Floats, yaws_deg: Floats | None) -> Floats:
+    def _analyze(self, audio: Floats, yaws_deg: Floats | None) -> tuple[Floats, Floats | None]:
+        """Return the density and the prominence."""
         framing, analyzer = self._method.framing, self._analyzer
         hops, step = framing.hops_per_call, framing.hops_per_call * framing.hop_samples
         parts = [audio[start : start + step] for start in range(0, len(audio), step)]
-        if yaws_deg is None or not isinstance(analyzer, TurningAnalyzer):
-            return np.concatenate([analyzer.analyze(part) for part in parts])
+        if not isinstance(analyzer, AttentiveAnalyzer):
+            return np.concatenate([analyzer.analyze(part) for part in parts]), None
+        turns_deg = self._turns_deg(yaws_deg)
+        attended = [
+            analyzer.attend(part, None if turns_deg is None else turns_deg[n * hops :][:hops])
+            for n, part in enumerate(parts)
+        ]
+        density, prominence = map(np.concatenate, zip(*attended, strict=True))
+        return density, prominence
+
+    def _turns_deg(self, yaws_deg: Floats | None) -> Floats | None:
+        if yaws_deg is None:
+            return None
         before_deg = yaws_deg[0] if self._last_yaw_deg is None else self._last_yaw_deg
         self._last_yaw_deg = yaws_deg[-1]
-        turns_deg = np.split(
-            wrap_deg(np.diff(yaws_deg, prepend=before_deg)), range(hops, len(yaws_deg), hops)
-        )
-        return np.concatenate(list(map(analyzer.analyze_turning, parts, turns_deg)))
+        return wrap_deg(np.diff(yaws_deg, prepend=before_deg))

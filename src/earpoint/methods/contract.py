@@ -75,11 +75,14 @@ class Analyzer(Protocol):
 
 
 @runtime_checkable
-class TurningAnalyzer(Protocol):
-    """An analyzer that remembers directions for so long that a turn of the head outdates them."""
+class AttentiveAnalyzer(Protocol):
+    """An analyzer with a long memory, and an ear keen enough to place the background's voices."""
 
-    def analyze_turning(self, audio: Floats, turns_deg: Floats) -> Floats:
-        """Do what `analyze` does, given how far the head turned during each hop."""
+    def attend(self, audio: Floats, turns_deg: Floats | None) -> tuple[Floats, Floats]:
+        """Return `analyze`'s density, and each hop's prominence, as `Evidence` defines it.
+
+        `turns_deg`, where known, is how far the head turned during each hop.
+        """
 
 
 class Method(ABC):

@@ -17,11 +17,15 @@ class Evidence:
     azimuths_deg : (directions,)
     density : (frames, directions)
         The expected number of sources in each direction. A frame of digital silence is all zero.
+    prominence : (frames,)
+        The probability that the best peak is a source that stands out from the background, for
+        methods that can tell.
     """
 
     times_s: Floats
     azimuths_deg: Floats
     density: Floats
+    prominence: Floats | None = None
 
     @property
     def posterior(self) -> Floats:

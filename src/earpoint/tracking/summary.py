@@ -45,7 +45,6 @@ class Tally:
     def __init__(self) -> None:
         self.rows = 0
         self.strength = 0.0
-        self.best_confidence = 0.0
         self.side_known = False
         self._from_head, self._in_world = _Histogram(), _Histogram()
 
@@ -54,8 +53,6 @@ class Tally:
         self.rows += 1
         sureness = confidence**_CONFIDENCE_POWER + 1e-300
         self.strength += sureness
-        if confidence > self.best_confidence:
-            self.best_confidence = confidence
         if side_known != self.side_known:
             if not side_known:
                 return

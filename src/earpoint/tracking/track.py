@@ -26,6 +26,7 @@ class Track:
         self.heard_s = time_s
         self.azimuth_deg = azimuth_deg
         self.side_known = False
+        self.credible = False  # false while its answers have only been forced
         self.tally = Tally()
         self._lateral_deg = fold_deg(azimuth_deg)
         self._velocity_deg_s = 0.0

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.arrays import Floats
 from earpoint.methods.contract import Grid
@@ -13,6 +15,9 @@ from earpoint.tracking.track import Track
 
 START_CONFIDENCE = 0.8
 KEEP_CONFIDENCE = 0.45
+# Where the method says which peaks stand out from the background, only those start, and sooner.
+LEAST_PROMINENCE = 0.8
+PROMINENT_START_CONFIDENCE = 0.7
 _STILL_SOUNDING_S = 0.3
 # Of two tracks equally near an answer, the one that was just heard takes it.
 _STALENESS_COST = 0.5
@@ -37,9 +42,13 @@ class Tracker:
         times_s = evidence.times_s.tolist()
         peaks = self._finder.find(evidence.density, self._keep, forced=self._settings.forced)
         yaws = [None] * len(times_s) if yaws_deg is None else yaws_deg.tolist()
+        starts = [self._start] * len(times_s)
+        if evidence.prominence is not None and not self._settings.min_confidence:
+            prominent = evidence.prominence >= LEAST_PROMINENCE
+            starts = np.where(prominent, PROMINENT_START_CONFIDENCE, math.inf).tolist()
         estimates: list[Estimate] = []
-        for time_s, found, yaw_deg in zip(times_s, peaks, yaws, strict=True):
-            heard = found and self._follow_frame(time_s, found, yaw_deg)
+        for time_s, found, yaw_deg, start in zip(times_s, peaks, yaws, starts, strict=True):
+            heard = found and self._follow_frame(time_s, found, yaw_deg, start)
             estimates += heard or [Estimate(time_s)]
         return estimates
 
@@ -50,22 +59,24 @@ class Tracker:
         return [source for rank, (_, sure, source) in enumerate(ranked) if sure or rank == 0]
 
     def _follow_frame(
-        self, time_s: float, peaks: list[Peak], yaw_deg: float | None
+        self, time_s: float, peaks: list[Peak], yaw_deg: float | None, start: float
     ) -> list[Estimate]:
+        """`start` is the confidence that a source needs to appear, or to end a pause."""
         if time_s > self._next_expiry_s:
             self._end_stale_tracks(time_s)
         estimates: list[Estimate] = []
         for peak, track in zip(peaks, self._assign(time_s, peaks, yaw_deg or 0.0), strict=True):
-            if peak.confidence < self._start and (estimates or not self._settings.forced):
-                silent_s = time_s - track.heard_s if track else math.inf
-                if silent_s > _STILL_SOUNDING_S + self._hop_s or not self._is_sure(track):
-                    continue
+            least = self._keep if self._continues(time_s, track) else start
+            credible = peak.confidence >= least
+            if not credible and (estimates or not self._settings.forced):
+                continue
             if track is None:
                 self._numbers_given += 1
                 track = Track(self._numbers_given, time_s, peak.azimuth_deg)
                 self._tracks.append(track)
                 self._next_expiry_s = min(self._next_expiry_s, time_s + self._memory_s)
             track.update(time_s, peak, fold_deg(peak.azimuth_deg), yaw_deg)
+            track.credible |= credible
             azimuth_deg, twin_deg = self._as_mounted(track.azimuth_deg, track.side_known)
             world_deg = None if yaw_deg is None else wrap_deg(azimuth_deg + yaw_deg)
             estimates.append(
@@ -75,8 +86,10 @@ class Tracker:
                 break
         return estimates
 
-    def _is_sure(self, track: Track | None) -> bool:
-        return track is not None and track.tally.best_confidence >= self._start
+    def _continues(self, time_s: float, track: Track | None) -> bool:
+        if track is None or not track.credible:
+            return False
+        return time_s - track.heard_s <= _STILL_SOUNDING_S + self._hop_s
 
     def _assign(self, time_s: float, peaks: list[Peak], yaw_deg: float) -> list[Track | None]:
         """Pair peaks with tracks, nearest first."""
@@ -110,7 +123,7 @@ class Tracker:
             world_deg = wrap_deg(world_deg + self._settings.offset_deg)
         mounted_deg = self._as_mounted(azimuth_deg, tally.side_known)
         source = Source(track.number, *mounted_deg, confidence, tally.rows * self._hop_s, world_deg)
-        return tally.strength, self._is_sure(track), source
+        return tally.strength, track.credible, source
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
         offset_deg = self._settings.offset_deg

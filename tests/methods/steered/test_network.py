@@ -19,10 +19,14 @@ def stored():
         return dict(archive)
 
 
+def assert_agrees(analyzer, audio, expected):
+    outputs = np.column_stack(analyzer.attend(audio.astype(np.float32), None))
+    np.testing.assert_allclose(outputs, expected, rtol=5e-3, atol=1e-6)
+
+
 def test_the_builtin_head_agrees_with_training(stored):
-    density = builtin_method().analyzer(8000).analyze(stored["audio"].astype(np.float32))
-    assert stored["builtin_density"].max() > 0.3
-    np.testing.assert_allclose(density, stored["builtin_density"], rtol=5e-3, atol=1e-6)
+    assert stored["builtin_outputs"][:, :-1].max() > 0.3
+    assert_agrees(builtin_method().analyzer(8000), stored["audio"], stored["builtin_outputs"])
 
 
 def test_a_full_circle_with_device_noise_agrees_with_training(stored):
@@ -31,8 +35,7 @@ def test_a_full_circle_with_device_noise_agrees_with_training(stored):
         CIRCLE, builtin.phase_rad[rows], builtin.level_difference_db[rows], "recorded", 15
     )
     analyzer = SteeredAnalyzer(shipped_weights(), Steering(table, stored["ego_covariance"]))
-    density = analyzer.analyze(stored["audio"].astype(np.float32))
-    np.testing.assert_allclose(density, stored["circle_density"], rtol=5e-3, atol=1e-6)
+    assert_agrees(analyzer, stored["audio"], stored["circle_outputs"])
 
 
 def test_what_ships_is_under_two_megabytes():

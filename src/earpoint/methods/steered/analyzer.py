@@ -7,6 +7,7 @@ from earpoint.methods.steered.decoding import Decoding
 from earpoint.methods.steered.features import Observer
 from earpoint.methods.steered.layers import Weights
 from earpoint.methods.steered.layout import pool_bins
+from earpoint.methods.steered.prominence import Prominence
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.weighting import Weighting
@@ -15,7 +16,7 @@ _FORGETTING_TURN_DEG = 6.0
 
 
 class SteeredAnalyzer:
-    """Spectra, features, trust, matches, density."""
+    """Spectra, features, trust, matches, density, prominence."""
 
     def __init__(self, weights: Weights, steering: Steering) -> None:
         self._spectra = Spectra()
@@ -23,15 +24,17 @@ class SteeredAnalyzer:
         self._weighting = Weighting(weights, generic=steering.table.kind == "generic")
         self._steering = steering
         self._decoding = Decoding(weights, steering.table.grid, steering.direction_traits)
+        self._prominence = Prominence(weights)
 
     def analyze(self, audio: Floats) -> Floats:
-        return self._analyze(audio, None)
+        return self.attend(audio, None)[0]
 
-    def analyze_turning(self, audio: Floats, turns_deg: Floats) -> Floats:
-        # Which way the evidence should shift depends on front or back, so it fades instead.
-        return self._analyze(audio, np.exp(-np.abs(turns_deg) / _FORGETTING_TURN_DEG))
-
-    def _analyze(self, audio: Floats, retained: Floats | None) -> Floats:
+    def attend(self, audio: Floats, turns_deg: Floats | None) -> tuple[Floats, Floats]:
+        # Which way a turn should shift the evidence depends on front or back, so it fades instead.
+        retained = None if turns_deg is None else np.exp(-np.abs(turns_deg) / _FORGETTING_TURN_DEG)
         observation = self._observer.observe(pool_bins(self._spectra.covariances(audio)))
         trust, scene = self._weighting(observation.features)
-        return self._decoding(*self._steering.match(observation, trust), scene, retained)
+        density, at_best = self._decoding(
+            *self._steering.match(observation, trust), scene, retained
+        )
+        return density, self._prominence(at_best)

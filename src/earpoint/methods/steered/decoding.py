@@ -27,8 +27,11 @@ class Decoding:
 
     def __call__(
         self, matches: Floats, totals: Floats, scene: Floats, retained: Floats | None
-    ) -> Floats:
-        """Return the (rows, directions) density. `retained` is as in `Memory`."""
+    ) -> tuple[Floats, Floats]:
+        """Return the (rows, directions) density, and all that is known at each row's best one.
+
+        `retained` is as in `Memory`.
+        """
         w = self._weights
         hidden = dense(matches, w["matches"])
         hidden += self._bias
@@ -38,8 +41,10 @@ class Decoding:
         mixed = dense(_gathered(hidden, self._around), w["final"])
         _add_everywhere(mixed, _highest(hidden) @ w["final_best"] + w["final_bias"])
         logits = dense(rectify(mixed), w["logit"])[..., 0] + w["logit_bias"]
-        density: Floats = 1 / (1 + np.exp(-np.maximum(logits, _LOWEST_LOGIT)))
-        return density
+        density = 1 / (1 + np.exp(-np.maximum(logits, _LOWEST_LOGIT)))
+        best = np.arange(len(logits)), logits.argmax(axis=1)
+        known = hidden[best], mixed[best], matches[best], totals, scene
+        return density, np.concatenate(known, axis=1)
 
 
 class _Block:
