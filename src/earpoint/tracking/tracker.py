@@ -16,7 +16,7 @@ from earpoint.tracking.track import Track
 START_CONFIDENCE = 0.8
 KEEP_CONFIDENCE = 0.45
 # Where the method says which peaks stand out from the background, only those start, and sooner.
-LEAST_PROMINENCE = 0.8
+LEAST_PROMINENCE = 0.85
 PROMINENT_START_CONFIDENCE = 0.7
 _STILL_SOUNDING_S = 0.3
 # Of two tracks equally near an answer, the one that was just heard takes it.

@@ -95,7 +95,7 @@ def test_pure_tones_in_a_room_are_right_or_unsure(model):
         tone = Sound(np.sin(2 * np.pi * pitch_hz / RATE_HZ * np.arange(2 * RATE_HZ)), RATE_HZ)
         audio = render(tone, sphere_head(), 45, t60_s=0.6, snr_db=20, seed=seed).audio
         result = locate(audio[RATE_HZ : 2 * RATE_HZ], model)
-        assert result.azimuth_deg is None or abs(result.azimuth_deg - 45) < 10
+        assert all(abs(s.azimuth_deg - 45) < 10 or s.confidence < 0.8 for s in result.sources)
 
 
 def test_telephone_band_sound_is_found(model):
