@@ -21,12 +21,12 @@ def wrap_deg(azimuth_deg: Degrees) -> Degrees:
 
 def mirror_deg(azimuth_deg: Degrees) -> Degrees:
     """Return the twin across the axis through the ears: 30 and 150 degrees."""
-    return wrap_deg(180.0 - azimuth_deg)
+    return 180.0 - azimuth_deg % 360.0
 
 
 def fold_deg(azimuth_deg: Degrees) -> Degrees:
     """Mirror rear directions to the front, so that the result lies within +-90 degrees."""
-    return 90.0 - abs(wrap_deg(azimuth_deg - 90.0))
+    return 90.0 - abs((azimuth_deg + 90.0) % 360.0 - 180.0)
 
 
 def arc_deg(reference_deg: Floats | float, estimate_deg: Floats | float) -> Floats:

@@ -28,7 +28,8 @@ class Track:
         self.side_known = False
         self.credible = False  # false while its answers have only been forced
         self.tally = Tally()
-        self._lateral_deg = fold_deg(azimuth_deg)
+        self.lateral_deg = fold_deg(azimuth_deg)
+        self.coast_deg = 0.0  # the farthest that it may have walked since
         self._velocity_deg_s = 0.0
         self._recent: deque[tuple[float, float, float]] = deque()  # time, azimuth, yaw
         self._side: SideFinder | None = None
@@ -37,7 +38,7 @@ class Track:
         """Return how far a peak lies from anywhere that this source could be by now."""
         if self._recent and self._has_turned(yaw_deg):
             return self._miss_after_turn_deg(peak, yaw_deg)
-        silent_s, moved_deg = time_s - self.heard_s, lateral_deg - self._lateral_deg
+        silent_s, moved_deg = time_s - self.heard_s, lateral_deg - self.lateral_deg
         # In a pause a walker may have gone on or stopped.
         coast_s = silent_s if silent_s < _LONGEST_COAST_S else _LONGEST_COAST_S
         halfway_deg = self._velocity_deg_s * coast_s / 2
@@ -70,9 +71,10 @@ class Track:
     def update(self, time_s: float, peak: Peak, lateral_deg: float, yaw_deg: float | None) -> None:
         if not (self._recent and self._has_turned(yaw_deg or 0.0)):
             step_s = time_s - self.heard_s
-            surprise_deg = lateral_deg - self._lateral_deg - self._velocity_deg_s * step_s
+            surprise_deg = lateral_deg - self.lateral_deg - self._velocity_deg_s * step_s
             self._velocity_deg_s += surprise_deg / (_VELOCITY_SMOOTHING_S + step_s)
-        self.heard_s, self._lateral_deg = time_s, lateral_deg
+            self.coast_deg = abs(self._velocity_deg_s) * _LONGEST_COAST_S
+        self.heard_s, self.lateral_deg = time_s, lateral_deg
         self.azimuth_deg, self.side_known = peak.azimuth_deg, not peak.mirrored
         if yaw_deg is not None:
             if peak.mirrored:

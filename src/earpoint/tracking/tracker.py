@@ -65,7 +65,7 @@ class Tracker:
         if time_s > self._next_expiry_s:
             self._end_stale_tracks(time_s)
         estimates: list[Estimate] = []
-        for peak, track in zip(peaks, self._assign(time_s, peaks, yaw_deg or 0.0), strict=True):
+        for peak, track in zip(peaks, self._assign(time_s, peaks, yaw_deg), strict=True):
             least = self._keep if self._continues(time_s, track) else start
             credible = peak.confidence >= least
             if not credible and (estimates or not self._settings.forced):
@@ -91,7 +91,9 @@ class Tracker:
             return False
         return time_s - track.heard_s <= _STILL_SOUNDING_S + self._hop_s
 
-    def _assign(self, time_s: float, peaks: list[Peak], yaw_deg: float) -> list[Track | None]:
+    def _assign(
+        self, time_s: float, peaks: list[Peak], yaw_deg: float | None
+    ) -> list[Track | None]:
         """Pair peaks with tracks, nearest first."""
         pairs = []
         for index, peak in enumerate(peaks):
@@ -99,7 +101,12 @@ class Tracker:
             lateral_deg = fold_deg(peak.azimuth_deg)
             gate_deg = self._settings.jump_deg * (1 + 0.5 * (lateral_deg / 90) ** 2)
             for track in self._tracks:
-                miss = track.miss_deg(time_s, peak, lateral_deg, yaw_deg) / gate_deg
+                if (
+                    yaw_deg is None
+                    and abs(lateral_deg - track.lateral_deg) > gate_deg + track.coast_deg
+                ):
+                    continue
+                miss = track.miss_deg(time_s, peak, lateral_deg, yaw_deg or 0.0) / gate_deg
                 if miss <= 1:
                     cost = miss + _STALENESS_COST * min(time_s - track.heard_s, 1.0)
                     pairs.append((cost, index, track.number, track))
@@ -127,6 +134,5 @@ class Tracker:
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
         offset_deg = self._settings.offset_deg
-        if side_known:
-            return wrap_deg(azimuth_deg + offset_deg), None
-        return wrap_deg(azimuth_deg + offset_deg), wrap_deg(mirror_deg(azimuth_deg) + offset_deg)
+        twin_deg = None if side_known else mirror_deg(azimuth_deg - offset_deg)
+        return wrap_deg(azimuth_deg + offset_deg), twin_deg

@@ -12,6 +12,7 @@ from earpoint.arrays import Floats
 Weights: TypeAlias = Mapping[str, Floats]
 
 WEIGHTS_PATH = Path(__file__).with_name("data") / "weights.npz"
+_NARROW = 64
 
 
 @cache
@@ -68,12 +69,28 @@ class Memory:
         states = dense(inputs, self._value)
         rows = states.reshape(gates.shape)
         rows *= gates
-        keeps, state = np.subtract(1, gates, out=gates), self._state
+        keeps = np.subtract(1, gates, out=gates)
         if retained is not None:
             keeps *= retained[:, None]
-        for keep, fresh in zip(keeps, rows, strict=True):
-            keep *= state
-            fresh += keep
-            state = fresh
-        self._state = state.copy()
+        rows[0] += keeps[0] * self._state
+        (_carry_by_doubling if rows.shape[1] <= _NARROW else _carry_row_by_row)(keeps, rows)
+        self._state = rows[-1].copy()
         return states
+
+
+def _carry_row_by_row(keeps: Floats, rows: Floats) -> None:
+    """Add to each row, in place, its share of the one before."""
+    state = rows[0]
+    for keep, fresh in zip(keeps[1:], rows[1:], strict=True):
+        keep *= state
+        fresh += keep
+        state = fresh
+
+
+def _carry_by_doubling(keeps: Floats, rows: Floats) -> None:
+    """Do the same with more arithmetic and fewer calls, which wins where rows are narrow."""
+    reach = 1
+    while reach < len(rows):
+        rows[reach:] += keeps[reach:] * rows[:-reach]
+        keeps[reach:] = keeps[reach:] * keeps[:-reach]
+        reach *= 2

@@ -18,7 +18,7 @@ FADE_IN_SAMPLES = 32
 # A row of evidence sums four frames, and describes the moment at which it starts.
 FRAMES_PER_ROW = 4
 ROW_SAMPLES = FRAMES_PER_ROW * FRAME_HOP_SAMPLES
-FRAMING = Framing(SAMPLE_RATE_HZ, ROW_SAMPLES, lag_s=ROW_SAMPLES / SAMPLE_RATE_HZ, hops_per_call=48)
+FRAMING = Framing(SAMPLE_RATE_HZ, ROW_SAMPLES, lag_s=ROW_SAMPLES / SAMPLE_RATE_HZ, hops_per_call=64)
 
 # Bins are pooled into units: singly up to 1.3 kHz, where harmonics matter, then ever wider.
 # Bins 0 and 1 are left out, because they alone hold a DC offset.
