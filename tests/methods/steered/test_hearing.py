@@ -90,12 +90,18 @@ def test_one_clap_is_a_source(model):
     ]
 
 
-def test_pure_tones_in_a_room_are_right_or_unsure(model):
+def test_a_steady_tone_in_a_room_gets_no_angle(model):
     for seed, pitch_hz in enumerate(np.geomspace(300, 5000, 12)):
         tone = Sound(np.sin(2 * np.pi * pitch_hz / RATE_HZ * np.arange(2 * RATE_HZ)), RATE_HZ)
         audio = render(tone, sphere_head(), 45, t60_s=0.6, snr_db=20, seed=seed).audio
         result = locate(audio[RATE_HZ : 2 * RATE_HZ], model)
-        assert all(abs(s.azimuth_deg - 45) < 10 or s.confidence < 0.8 for s in result.sources)
+        assert result.sources == []
+
+
+def test_a_loud_hum_does_not_hide_a_talker(model):
+    talker = scene(-30, 2, t60_s=0.3).audio
+    hum = 6 * talker.std() * np.sin(2 * np.pi * 400 / RATE_HZ * np.arange(len(talker)))
+    assert locate(talker + hum[:, None], model).azimuth_deg == pytest.approx(-30, abs=3)
 
 
 def test_telephone_band_sound_is_found(model):

@@ -7,7 +7,7 @@ from earpoint.methods.steered.decoding import Decoding
 from earpoint.methods.steered.features import Observer
 from earpoint.methods.steered.layers import Weights
 from earpoint.methods.steered.layout import pool_bins
-from earpoint.methods.steered.prominence import Prominence
+from earpoint.methods.steered.prominence import Prominence, lone_tone
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.weighting import Weighting
@@ -37,4 +37,4 @@ class SteeredAnalyzer:
         density, at_best = self._decoding(
             *self._steering.match(observation, trust), scene, retained
         )
-        return density, self._prominence(at_best)
+        return density, self._prominence(at_best) * ~lone_tone(observation)

@@ -36,6 +36,8 @@ class Observation:
     recent_phase: Floats
     background_phase: Floats
     level_difference: Floats
+    power: Floats
+    background_power: Floats
 
 
 @cache
@@ -118,7 +120,9 @@ class Observer:
         self._frames = min(self._frames + frames, 40 * int(SETTLING_FRAMES))
         if self._ego is not None:
             _compare_with_ego(covariances, phase, self._ego, features[FEATURES:])
-        return Observation(features, phase, recent_phase, background_phase, level)
+        return Observation(
+            features, phase, recent_phase, background_phase, level, power, background[4]
+        )
 
 
 def ego_phase(ego_covariance: Floats) -> Floats:

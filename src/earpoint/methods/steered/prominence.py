@@ -1,12 +1,18 @@
-"""The third, smallest network: whether the best peak stands out from the background.
+"""Whether the best peak stands out from the background.
 
 One voice of a crowd can be placed with confidence and still be no source that a user cares for.
 """
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.arrays import Flags, Floats
+from earpoint.methods.steered.features import Observation
 from earpoint.methods.steered.layers import Memory, Weights, part_of, rectify, sigmoid_of_twice
+from earpoint.methods.steered.layout import FRAMES_PER_ROW, UNITS
+
+_TONE_SHARE = 0.88
+_NEW_SOUND_RISE = 1.6
+_TONE_UNITS = np.arange(-2, 3)
 
 
 class Prominence:
@@ -21,3 +27,20 @@ class Prominence:
         both = np.concatenate([seen, self._memory(seen)], axis=1)
         logits = rectify(both @ w["mix"] + w["mix_bias"]) @ w["logit"][:, 0] + w["logit_bias"]
         return sigmoid_of_twice(logits / 2)
+
+
+def lone_tone(observation: Observation) -> Flags:
+    """Say which rows hold one lasting frequency and nothing new beside it.
+
+    A room's echoes can give such a tone the cues of any direction, and nothing betrays that.
+    """
+    last_frames = slice(FRAMES_PER_ROW - 1, None, FRAMES_PER_ROW)
+    now, usual = observation.power[last_frames], observation.background_power[last_frames]
+    line = usual.argmax(axis=1).clip(2, UNITS - 3)[:, None] + _TONE_UNITS
+    rows = np.arange(len(line))[:, None]
+    total = usual.sum(axis=1)
+    rest_usual = total - usual[rows, line].sum(axis=1)
+    rest_now = now.sum(axis=1) - now[rows, line].sum(axis=1)
+    steady = rest_now < _NEW_SOUND_RISE * rest_usual + 1e-5 * total
+    lone: Flags = steady & (rest_usual < (1 - _TONE_SHARE) * total)
+    return lone
