@@ -12,6 +12,7 @@ from earpoint.methods.steered.layout import FRAMES_PER_ROW, UNITS
 
 _TONE_SHARE = 0.88
 _NEW_SOUND_RISE = 1.6
+_ROUNDING = 1e-5
 _TONE_UNITS = np.arange(-2, 3)
 
 
@@ -34,13 +35,14 @@ def lone_tone(observation: Observation) -> Flags:
 
     A room's echoes can give such a tone the cues of any direction, and nothing betrays that.
     """
-    last_frames = slice(FRAMES_PER_ROW - 1, None, FRAMES_PER_ROW)
-    now, usual = observation.power[last_frames], observation.background_power[last_frames]
+    usual = observation.background_power[FRAMES_PER_ROW - 1 :: FRAMES_PER_ROW]
     line = usual.argmax(axis=1).clip(2, UNITS - 3)[:, None] + _TONE_UNITS
-    rows = np.arange(len(line))[:, None]
-    total = usual.sum(axis=1)
+    rows, total = np.arange(len(line))[:, None], usual.sum(axis=1)
     rest_usual = total - usual[rows, line].sum(axis=1)
-    rest_now = now.sum(axis=1) - now[rows, line].sum(axis=1)
-    steady = rest_now < _NEW_SOUND_RISE * rest_usual + 1e-5 * total
-    lone: Flags = steady & (rest_usual < (1 - _TONE_SHARE) * total)
+    lone: Flags = rest_usual < (1 - _TONE_SHARE) * total
+    if lone.any():
+        # The lesser of two frames that do not overlap, as a tone that is cut off clicks in one.
+        now = observation.power[1::2].reshape(len(line), -1, UNITS)
+        rest_now = (now.sum(axis=2) - now[rows, :, line].sum(axis=1)).min(axis=1)
+        lone &= rest_now < _NEW_SOUND_RISE * rest_usual + _ROUNDING * total
     return lone
