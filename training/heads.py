@@ -17,7 +17,12 @@ from earpoint.heads.responses import Responses
 from earpoint.heads.sofa import read_sofa
 from earpoint.heads.sphere import sphere_responses
 from earpoint.methods.contract import Grid
-from earpoint.methods.steered.layout import BINS_PER_UNIT, CIRCLE, FREQUENCIES_HZ, UNITS, pool_bins
+from earpoint.methods.steered.layout import (
+    CIRCLE,
+    FREQUENCIES_HZ,
+    UNIT_FREQUENCIES_HZ,
+    UNITS,
+)
 from earpoint.methods.steered.steering import NEPERS_PER_DB, unit_cues
 from earpoint.methods.steered.table import Table
 from training.draw import chance, choice, log_uniform, uniform
@@ -31,7 +36,6 @@ _MANIKINS = ("kemar", "cipic-021", "cipic-165")
 _MANIKIN_WEIGHT = 5.0
 _SPHERES = 48
 _DEGREES = np.arange(360.0)
-_UNIT_FREQUENCIES_HZ = pool_bins(FREQUENCIES_HZ) / BINS_PER_UNIT
 
 
 class _Head(NamedTuple):
@@ -115,7 +119,7 @@ class HeadBank:
         )
         self.taps, self._tables = torch.tensor(np.array(taps)), torch.tensor(np.array(tables))
         self._builtin = torch.tensor(np.array(unit_cues(builtin), np.float32))
-        self._frequencies_hz = torch.tensor(_UNIT_FREQUENCIES_HZ, dtype=torch.float32)
+        self._frequencies_hz = torch.tensor(UNIT_FREQUENCIES_HZ, dtype=torch.float32)
         self._front = torch.tensor(np.flatnonzero(abs(CIRCLE.azimuths_deg) <= 90))
 
         manikin = [any(name in path.name for name in _MANIKINS) for path in paths]

@@ -11,7 +11,8 @@ Degrees = TypeVar("Degrees", float, Floats)
 CONFIDENCE_RADIUS_DEG = 10.0
 """A confidence is the probability that a source lies this close to the answer."""
 
-_LARGEST_GAP_ON_A_CIRCLE_DEG = 62.0
+LARGEST_BRIDGE_DEG = 62.0
+"""The widest gap between measured directions that interpolation may span."""
 
 
 def wrap_deg(azimuth_deg: Degrees) -> Degrees:
@@ -39,4 +40,4 @@ def covers_circle(azimuths_deg: Floats) -> bool:
     """Say whether directions surround the head closely enough to tell front from back."""
     around_deg = np.unique(azimuths_deg % 360.0)
     gaps_deg = np.diff(around_deg, append=around_deg[0] + 360.0)
-    return bool(gaps_deg.max() <= _LARGEST_GAP_ON_A_CIRCLE_DEG)
+    return bool(gaps_deg.max() <= LARGEST_BRIDGE_DEG)

@@ -5,6 +5,7 @@ import numpy as np
 from earpoint.arrays import Complexes, Flags, Floats
 from earpoint.audio.sound import Sound
 from earpoint.heads.convolution import SINGLE_PRECISION
+from earpoint.methods.segments import hann
 
 FRAME_S = 0.02
 
@@ -66,7 +67,7 @@ def frame_spectra(sound: Sound) -> tuple[Complexes, Floats]:
     frequencies_hz = np.fft.rfftfreq(size, 1 / sound.sample_rate_hz)
     kept = slice(*np.searchsorted(frequencies_hz, (_BAND_EDGES_HZ[0], _BAND_EDGES_HZ[-1])))
     # The periodic Hann window keeps a DC offset out of these bins.
-    window = np.hanning(size + 1)[:-1].astype(np.float32)
+    window = hann(size)
     spectra = np.empty((count, ears, len(frequencies_hz[kept])), np.complex64)
     for start in range(0, count, _FRAMES_PER_CALL):
         part = slice(start, start + _FRAMES_PER_CALL)

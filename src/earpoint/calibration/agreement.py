@@ -9,6 +9,7 @@ from earpoint.angles import arc_deg, fold_deg, mirror_deg
 from earpoint.arrays import Floats
 from earpoint.calibration.bearing import Bearing
 from earpoint.errors import EarpointError
+from earpoint.heads.cues import path_round_sphere
 from earpoint.heads.sides import Sides, judge_sides
 
 _FEWEST_DIRECTIONS = 4
@@ -96,7 +97,10 @@ def _find_suspects(bearings: Sequence[Bearing]) -> tuple[list[Suspect], float]:
     if len(np.unique(lateral_deg.round(1))) < _FEWEST_DIRECTIONS:
         return [], 0.0
     law, errors = min(
-        ((law, _errors(azimuths_deg, law(lateral_deg), delays_s)) for law in (_round, _through)),
+        (
+            (law, _errors(azimuths_deg, law(lateral_deg), delays_s))
+            for law in (path_round_sphere, _through)
+        ),
         key=lambda fit: np.minimum(np.abs(fit[1]), _TOLERANCES[0]).sum(),
     )
     scatter = 1.48 * float(np.median(np.abs(errors)))
@@ -114,12 +118,6 @@ def _find_suspects(bearings: Sequence[Bearing]) -> tuple[list[Suspect], float]:
         for n in np.flatnonzero(odd).tolist()
     ]
     return suspects, scatter
-
-
-def _round(lateral_deg: Floats) -> Floats:
-    """Woodworth's law: the path difference in radii where sound goes round a solid head."""
-    path: Floats = np.radians(lateral_deg) + np.sin(np.radians(lateral_deg))
-    return path
 
 
 def _through(lateral_deg: Floats) -> Floats:

@@ -28,6 +28,7 @@ from earpoint.methods.contract import Method
 from earpoint.methods.material import Material, Take
 from earpoint.methods.registry import DEFAULT_METHOD, method_class
 from earpoint.models.model import Model, as_model
+from earpoint.seeds import check_seed
 from earpoint.threads import one_blas_thread
 
 Source = LabelledSource | Recordings | Responses
@@ -76,8 +77,7 @@ def calibrate_with_report(
     **options
         The method's own options.
     """
-    if seed < 0:
-        raise EarpointError(f"the seed must be 0 or more; got {seed}")
+    check_seed(seed)
     old = None if update is None else as_model(update)
     method_type, fit = learner(method, old, options)
     for given, used, flag in (

@@ -4,6 +4,7 @@ import argparse
 
 from earpoint.audio.sound import Sound
 from earpoint.calibration.calibrate import calibrate_with_report, find_source, learner
+from earpoint.calibration.labels import POSITIVE_SIGNS
 from earpoint.calibration.sources import list_speech
 from earpoint.calibration.takes import Recordings
 from earpoint.cli.console import progress, say
@@ -17,7 +18,7 @@ def add_positive(parser: argparse.ArgumentParser) -> None:
     """Add --positive: the side to which labels count."""
     parser.add_argument(
         "--positive",
-        choices=("left", "right"),
+        choices=POSITIVE_SIGNS,
         default="left",
         help="the side on which the labels are positive (default: %(default)s)",
     )

@@ -9,7 +9,8 @@ from earpoint.cli.console import progress, say
 from earpoint.cli.options import add_format
 from earpoint.errors import EarpointError
 from earpoint.output.figures import save_figure
-from earpoint.output.rows import RowWriter
+from earpoint.output.rows import RowWriter, settle_format
+from earpoint.seeds import check_seed
 
 if TYPE_CHECKING:
     from earpoint.papers.report import Report
@@ -82,8 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check_options(arguments: argparse.Namespace) -> None:
-    if arguments.seed < 0:
-        raise EarpointError(f"the seed must be 0 or more; got {arguments.seed}")
+    check_seed(arguments.seed)
     for paper, (needed, optional) in _OPTIONS.items():
         for name in (*needed, *optional):
             flag, given = "--" + name.replace("_", "-"), getattr(arguments, name) is not None
@@ -113,10 +113,10 @@ def _reproduce(arguments: argparse.Namespace, on_progress: Callable[[float], Non
 
 
 def _print(report: "Report", format: str | None) -> None:
-    writer = RowWriter(report.columns, format)
-    left_out = report.error_columns if writer.format == "csv" else ()
+    format = settle_format(format)
+    left_out = report.error_columns if format == "csv" else ()
     kept = [index for index, column in enumerate(report.columns) if column not in left_out]
-    with RowWriter([report.columns[index] for index in kept], writer.format) as writer:
+    with RowWriter([report.columns[index] for index in kept], format) as writer:
         writer.write([row[index] for index in kept] for row in report.rows)
     for note in report.notes:
         say(note)

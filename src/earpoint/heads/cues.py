@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from earpoint.angles import covers_circle, fold_deg, mirror_deg
+from earpoint.angles import arc_deg, covers_circle, fold_deg, mirror_deg
 from earpoint.arrays import Complexes, Floats
 
 _LONGEST_DELAY_S = 1.6e-3
@@ -35,6 +35,12 @@ def lead(delays_s: Floats, frequencies_hz: Floats) -> Complexes:
     """Return the (delays, bins) phase of a signal that comes earlier by each delay."""
     phase: Complexes = np.exp(2j * np.pi * np.outer(delays_s, frequencies_hz))
     return phase
+
+
+def path_round_sphere(lateral_deg: Floats) -> Floats:
+    """Woodworth's law: the path difference in radii where sound goes round a solid head."""
+    path: Floats = np.radians(lateral_deg) + np.sin(np.radians(lateral_deg))
+    return path
 
 
 @dataclass(frozen=True)
@@ -92,8 +98,8 @@ class Cues:
 
     def _sphere_law(self, azimuths_deg: Floats) -> Floats:
         """Woodworth's delay up to a factor. It carries the delay across gaps and past the ends."""
-        lateral = np.radians(fold_deg(azimuths_deg))
-        return np.stack([lateral + np.sin(lateral), np.ones_like(lateral)], axis=1)
+        path = path_round_sphere(fold_deg(azimuths_deg))
+        return np.stack([path, np.ones_like(path)], axis=1)
 
     def _between(self, values: Floats, azimuths_deg: Floats) -> Floats:
         from scipy.interpolate import PchipInterpolator
@@ -101,7 +107,7 @@ class Cues:
         known_deg = self.azimuths_deg
         if not covers_circle(known_deg):
             twins_deg = mirror_deg(known_deg)
-            apart_deg = np.abs((twins_deg[:, None] - known_deg + 180) % 360 - 180).min(axis=1)
+            apart_deg = arc_deg(known_deg, twins_deg[:, None]).min(axis=1)
             unmeasured = apart_deg > 4
             known_deg = np.concatenate([known_deg, twins_deg[unmeasured]])
             values = np.concatenate([values, values[unmeasured]])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earpoint.angles import arc_deg, covers_circle, wrap_deg
+from earpoint.angles import LARGEST_BRIDGE_DEG, arc_deg, covers_circle, wrap_deg
 from earpoint.arrays import Floats, Integers
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
@@ -12,7 +12,6 @@ from earpoint.heads.responses import Responses
 _SAME_DEG = 0.005
 _MOVING_STEP_DEG = 0.5
 _EDGE_DEG = 2.5
-_LARGEST_BRIDGE_DEG = 62.0
 _DIRECT_S = 0.015
 _ROOM_ENERGY_SHARE = 0.01
 _RINGING_SAMPLES = 32
@@ -78,7 +77,7 @@ def _check_covered(azimuths_deg: Floats, path_deg: Floats) -> None:
     if covers_circle(azimuths_deg):
         return
     below_deg, above_deg = (azimuths_deg[side] for side in _neighbours(azimuths_deg, path_deg))
-    in_a_gap = 360 - (below_deg - above_deg) % 360 > _LARGEST_BRIDGE_DEG
+    in_a_gap = 360 - (below_deg - above_deg) % 360 > LARGEST_BRIDGE_DEG
     away_deg = np.minimum(arc_deg(below_deg, path_deg), arc_deg(above_deg, path_deg))
     if (outside := in_a_gap & (away_deg > _EDGE_DEG)).any():
         step = np.argmax(away_deg * outside)

@@ -17,6 +17,7 @@ from earpoint.heads.directions import responses_along, responses_at_rate
 from earpoint.heads.noise import DiffuseField
 from earpoint.heads.responses import Responses
 from earpoint.heads.rooms import arrival_sample, reverberation
+from earpoint.seeds import check_seed
 
 Azimuth = float | tuple[float, float] | Callable[[Floats], Floats]
 """Degrees: fixed, a steady sweep from one to another, or a function of times in seconds."""
@@ -54,8 +55,7 @@ class Surroundings:
                 raise EarpointError(
                     f"{name} must lie within ±{_LARGEST_RATIO_DB:g} dB; got {ratio_db:g}"
                 )
-        if self.seed < 0:
-            raise EarpointError(f"the seed must be 0 or more; got {self.seed}")
+        check_seed(self.seed)
 
     @property
     def noise_gain(self) -> float:

@@ -5,6 +5,7 @@ from numpy.polynomial.legendre import legvander
 
 from earpoint.angles import wrap_deg
 from earpoint.arrays import Complexes, Floats
+from earpoint.heads.convolution import fft_size
 from earpoint.heads.responses import Responses
 
 SPEED_OF_SOUND_M_S = 343.0
@@ -32,7 +33,7 @@ def sphere_responses(
         azimuths_deg = np.arange(0.0, 360.0, 5.0)
     azimuths_deg = np.unique(wrap_deg(np.asarray(azimuths_deg, float)))
     radius_samples = radius_m / SPEED_OF_SOUND_M_S * sample_rate_hz
-    size = 1 << int(np.ceil(np.log2(16 * radius_samples + 4 * _LEAD_SAMPLES)))
+    size = fft_size(int(np.ceil(16 * radius_samples + 4 * _LEAD_SAMPLES)))
     cycles_per_sample = np.fft.rfftfreq(size)
 
     incidence_deg = azimuths_deg[:, None] - [ear_azimuth_deg, -ear_azimuth_deg]

@@ -48,6 +48,7 @@ class Stream:
         framing = self._method.framing
         self._cutter = HopCutter(self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples)
         self._analyzer = self._method.analyzer(min(self.sample_rate_hz, framing.sample_rate_hz) / 2)
+        self._attentive = self._analyzer if isinstance(self._analyzer, AttentiveAnalyzer) else None
         self._monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
         self._tracker = Tracker(self._method.grid, framing.hop_s, self._settings)
         self._yaw_log = YawLog()
@@ -126,11 +127,11 @@ class Stream:
 
     def _analyze(self, audio: Floats, yaws_deg: Floats | None) -> tuple[Floats, Floats | None]:
         """Return the density and the prominence."""
-        framing, analyzer = self._method.framing, self._analyzer
+        framing, analyzer = self._method.framing, self._attentive
         hops, step = framing.hops_per_call, framing.hops_per_call * framing.hop_samples
         parts = [audio[start : start + step] for start in range(0, len(audio), step)]
-        if not isinstance(analyzer, AttentiveAnalyzer):
-            return np.concatenate([analyzer.analyze(part) for part in parts]), None
+        if analyzer is None:
+            return np.concatenate([self._analyzer.analyze(part) for part in parts]), None
         turns_deg = self._turns_deg(yaws_deg)
         attended = [
             analyzer.attend(part, None if turns_deg is None else turns_deg[n * hops :][:hops])

@@ -7,6 +7,7 @@ import numpy as np
 from earpoint.arrays import Complexes, Floats, Integers
 from earpoint.audio.limits import check_sample_rate
 from earpoint.heads.convolution import fft_size
+from earpoint.heads.cues import lead
 from earpoint.heads.sofa.container import MAX_DIRECTIONS, MAX_SAMPLES, MAX_VALUES, Container
 
 _FIR, _REAL, _IMAGINARY, _SECTIONS = "Data.IR", "Data.Real", "Data.Imag", "Data.SOS"
@@ -140,7 +141,7 @@ def _from_sections(sofa: Container, coefficients: Floats, rate_hz: float) -> Flo
     sofa.limit("filters", coefficients.shape[2] // 6, _MAX_SECTIONS, "sections")
     size = fft_size(round(_SECTIONS_RING_S * rate_hz))
     _check_size(sofa, len(coefficients), size)
-    unit_delays = np.exp(-2j * np.pi * np.outer(np.arange(3), np.fft.rfftfreq(size)))
+    unit_delays = lead(-np.arange(3.0), np.fft.rfftfreq(size))
     spectra = np.ones((len(coefficients), 2, size // 2 + 1), complex)
     for section in np.split(coefficients, coefficients.shape[2] // 6, axis=2):
         spectra *= (section[..., :3] @ unit_delays) / (section[..., 3:] @ unit_delays)
@@ -176,6 +177,6 @@ def _delayed(sofa: Container, taps: Floats, delays: Floats) -> Floats:
     size = fft_size(length)
     delayed = np.empty((len(taps), 2, length), np.float32)
     for direction, (pair, delay) in enumerate(zip(taps, delays + margin, strict=True)):
-        shift = np.exp(-2j * np.pi * np.outer(delay, np.fft.rfftfreq(size)))
+        shift = lead(-delay, np.fft.rfftfreq(size))
         delayed[direction] = np.fft.irfft(np.fft.rfft(pair, size) * shift, size)[:, :length]
     return delayed

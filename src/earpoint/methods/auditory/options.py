@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from earpoint.errors import EarpointError
+from earpoint.methods.choices import check_choice
 
 FEATURE_NAMES = ("decimation", "rms", "both", "mean")
 
@@ -34,11 +35,7 @@ class AuditoryOptions:
 
     def __post_init__(self) -> None:
         for option in fields(self):
-            value, choices = getattr(self, option.name), option.metadata.get("choices")
-            if choices and value not in choices:
-                raise EarpointError(
-                    f"{option.name} must be one of {', '.join(choices)}; got {value!r}"
-                )
+            check_choice(option, getattr(self, option.name))
         if not (isinstance(self.neighbours, int) and self.neighbours >= 1):
             raise EarpointError(f"neighbours must be a whole number from 1; got {self.neighbours}")
         # Outside this range the cochlea is below its threshold or far past its measurements.

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, get_args
 
 from earpoint.errors import EarpointError
+from earpoint.methods.choices import check_choice
 from earpoint.methods.examples import DEFAULT_STEP_DEG
 from earpoint.methods.gcc.perceptron import KernelName
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ
@@ -42,9 +43,8 @@ class GccOptions:
     def __post_init__(self) -> None:
         for option in fields(self):
             name, value = option.name.replace("_", "-"), getattr(self, option.name)
-            choices, bounds = option.metadata.get("choices"), option.metadata.get("bounds")
-            if choices and value not in choices:
-                raise EarpointError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
+            check_choice(option, value)
+            bounds = option.metadata.get("bounds")
             if bounds and value is not None and not bounds[0] <= value <= bounds[1]:
                 raise EarpointError(f"{name} must lie from {bounds[0]} to {bounds[1]}; got {value}")
             if option.type in (int, int | None) and not isinstance(value, Integral | None):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earpoint.angles import mirror_deg, wrap_deg
+from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.arrays import Floats, Integers
 from earpoint.methods.contract import Framing, Grid
 
@@ -45,6 +45,7 @@ def pool_bins(bins: NDArray[Any]) -> NDArray[Any]:
 
 
 BINS_PER_UNIT: Floats = pool_bins(np.ones(len(FREQUENCIES_HZ), np.float32))
+UNIT_FREQUENCIES_HZ: Floats = pool_bins(FREQUENCIES_HZ) / BINS_PER_UNIT
 
 
 def neighbours(grid: Grid, reach: int) -> Integers:
@@ -54,5 +55,6 @@ def neighbours(grid: Grid, reach: int) -> Integers:
     around_deg = wrap_deg(azimuths_deg[:, None] + np.outer(leftwards_deg, [0, 1, -1]))
     around_deg = np.column_stack([around_deg, mirror_deg(azimuths_deg)])
     if grid.mirrored:
-        around_deg = np.where(np.abs(around_deg) > 90, mirror_deg(around_deg), around_deg)
-    return np.searchsorted(azimuths_deg, around_deg)
+        around_deg = fold_deg(around_deg)
+    index: Integers = np.searchsorted(azimuths_deg, around_deg)
+    return index

@@ -18,6 +18,7 @@ from earpoint.methods.steered.layout import (
     FREQUENCIES_HZ,
     ROW_SAMPLES,
     SAMPLE_RATE_HZ,
+    UNIT_FREQUENCIES_HZ,
     UNITS,
     pool_bins,
 )
@@ -30,13 +31,7 @@ _TRUST_POWER = 2
 _SMOOTHING_HZ = 110.0
 # Where a take holds no coherent sound, its phase falls back on a plain delay.
 _PLAIN_DELAY_WEIGHT = 0.1
-_UNIT_OF_BIN = (
-    np.interp(
-        FREQUENCIES_HZ, pool_bins(FREQUENCIES_HZ) / pool_bins(FREQUENCIES_HZ**0), np.arange(UNITS)
-    )
-    .round()
-    .astype(int)
-)
+_UNIT_OF_BIN = np.interp(FREQUENCIES_HZ, UNIT_FREQUENCIES_HZ, np.arange(UNITS)).round().astype(int)
 
 
 def mean_covariance(sound: Sound) -> Floats:

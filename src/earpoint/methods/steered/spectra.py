@@ -3,9 +3,10 @@
 import numpy as np
 
 from earpoint.arrays import Floats
+from earpoint.methods.segments import hann
 from earpoint.methods.steered.layout import FADE_IN_SAMPLES, FRAME_HOP_SAMPLES, FRAME_SAMPLES
 
-_WINDOW = np.hanning(FRAME_SAMPLES + 1)[:-1].astype(np.float32)
+_WINDOW = hann(FRAME_SAMPLES)
 
 
 class Spectra:

@@ -1,7 +1,7 @@
 """The head as a table: interaural phase and level for each direction and frequency."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Table:
                 raise ValueError(f"the head's table has the shape {values.shape}")
             if values.dtype.kind != "f" or not (np.abs(values) < 1000).all():
                 raise ValueError("the head's table holds impossible values")
-        if self.kind not in ("measured", "recorded", "generic") or not self.spacing_deg > 0:
+        if self.kind not in get_args(Kind) or not self.spacing_deg > 0:
             raise ValueError("the head's table is of an unknown kind")
 
     @classmethod
