@@ -7,7 +7,7 @@ from scipy import signal
 
 from benchmarks.harness import Figure, best_times_s
 from earpoint import auditory
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 RATE_HZ = auditory.SAMPLE_RATE_HZ
 DURATION_S = 2

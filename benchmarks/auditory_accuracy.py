@@ -10,12 +10,12 @@ import numpy as np
 import earpoint
 from benchmarks.harness import SHARED, Figure
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
-from earpoint.arrays import Floats
 from earpoint.audio.files import audio_files_in, read_mono
 from earpoint.audio.sound import Sound
-from earpoint.heads.render import render
 from earpoint.heads.sofa import read_sofa
 from earpoint.models.model import Model
+from earpoint.rendering.scene import render
+from earpoint.util.arrays import Floats
 
 TEST = SHARED / "data" / "test"
 AZIMUTHS_DEG = np.tile(np.arange(-90.0, 91.0, 5.0), 3)

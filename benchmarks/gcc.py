@@ -10,11 +10,11 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 from benchmarks.harness import Figure, best_times_s
 from earpoint.audio.sound import Sound
-from earpoint.heads.render import render
 from earpoint.heads.sounds import synthetic_speech
 from earpoint.heads.sphere import sphere_responses
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ, Correlator
+from earpoint.rendering.scene import render
 
 MAX_LAG = 13
 AZIMUTHS_DEG = np.arange(-90.0, 91.0, 10.0)

@@ -12,7 +12,7 @@ import earpoint
 from benchmarks.harness import SHARED, Figure
 from benchmarks.workloads import speech
 from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 RATE_HZ = 16_000
 _TELEPHONE = butter(8, [300, 3400], "bandpass", fs=RATE_HZ, output="sos")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from benchmarks.harness import SHARED, Figure
-from earpoint.arrays import Floats
 from earpoint.heads.sofa import read_sofa
 from earpoint.methods.auditory.bayes import Condition, NaiveBayes
 from earpoint.methods.auditory.features import Feature
@@ -18,6 +17,7 @@ from earpoint.papers.koshkina_bouse.experiment import (
     hear_noise,
     labelled,
 )
+from earpoint.util.arrays import Floats
 
 HEADS = {"KEMAR": "train/heads/mit-kemar.sofa", "ARI": "test/heads/ari-nh172.sofa"}
 OLIVES = {"LSO": [0], "MSO": [1], "LSO + MSO": [0, 1]}

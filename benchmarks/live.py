@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 import earpoint
 from benchmarks.harness import SHARED, Figure, best_times_s
-from earpoint.arrays import Floats
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.monitor import WiringMonitor
+from earpoint.util.arrays import Floats
 
 RATE_HZ = 48_000
 BLOCK_SAMPLES = 480

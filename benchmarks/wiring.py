@@ -7,9 +7,9 @@ import numpy as np
 
 import earpoint
 from benchmarks.harness import SHARED, Figure
-from earpoint.arrays import Floats
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.inspection import inspect_wiring
+from earpoint.util.arrays import Floats
 
 RATE_HZ = 16_000
 SAMPLES = 2 * RATE_HZ

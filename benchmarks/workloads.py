@@ -11,7 +11,7 @@ import soundfile
 
 import earpoint
 from benchmarks.harness import SHARED
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 HEAD = SHARED / "data/test/heads/ari-nh2.sofa"
 ROOM = SHARED / "data/test/rooms/surrey-a.sofa"

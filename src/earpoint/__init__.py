@@ -14,13 +14,13 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `import earpoint` costs nothing.
 _MODULES = {
     "Estimate": "tracking.estimates",
-    "Evidence": "tracking.evidence",
+    "Evidence": "tracking.estimates",
     "Model": "models.model",
     "Responses": "heads.responses",
     "Result": "locating.result",
     "Sound": "audio.sound",
     "Source": "tracking.estimates",
-    "Stream": "locating.stream",
+    "Stream": "models.stream",
     "calibrate": "calibration.calibrate",
     "calibrate_with_report": "calibration.calibrate",
     "evaluate": "evaluation.evaluate",
@@ -30,8 +30,8 @@ _MODULES = {
     "read_ears": "audio.files",
     "read_mono": "audio.files",
     "read_sofa": "heads.sofa",
-    "render": "heads.render",
-    "render_file": "heads.render_file",
+    "render": "rendering.scene",
+    "render_file": "rendering.files",
     "sphere_responses": "heads.sphere",
 }
 
@@ -44,20 +44,20 @@ if TYPE_CHECKING:
     from earpoint.calibration.calibrate import calibrate as calibrate
     from earpoint.calibration.calibrate import calibrate_with_report as calibrate_with_report
     from earpoint.evaluation.evaluate import evaluate as evaluate
-    from earpoint.heads.render import render as render
-    from earpoint.heads.render_file import render_file as render_file
     from earpoint.heads.responses import Responses as Responses
     from earpoint.heads.sofa import read_sofa as read_sofa
     from earpoint.heads.sphere import sphere_responses as sphere_responses
     from earpoint.locating.batch import locate_many as locate_many
     from earpoint.locating.locate import locate as locate
     from earpoint.locating.result import Result as Result
-    from earpoint.locating.stream import Stream as Stream
     from earpoint.models.model import Model as Model
     from earpoint.models.model import load as load
+    from earpoint.models.stream import Stream as Stream
+    from earpoint.rendering.files import render_file as render_file
+    from earpoint.rendering.scene import render as render
     from earpoint.tracking.estimates import Estimate as Estimate
+    from earpoint.tracking.estimates import Evidence as Evidence
     from earpoint.tracking.estimates import Source as Source
-    from earpoint.tracking.evidence import Evidence as Evidence
 else:
 
     def __getattr__(name: str) -> object:

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 Degrees = TypeVar("Degrees", float, Floats)
 

@@ -10,8 +10,8 @@ from support.encoders import ffmpeg
 
 from earpoint import EarpointError, EarpointWarning, read_ears, read_mono
 from earpoint.audio.files import audio_files_in, open_audio
-from earpoint.audio.pairs import MonoPair
-from earpoint.cautions import held_cautions
+from earpoint.audio.inputs import MonoPair
+from earpoint.errors import held_warnings
 
 pytestmark = pytest.mark.filterwarnings("error::earpoint.EarpointWarning")
 
@@ -194,7 +194,7 @@ def test_a_damaged_header_gives_audio_or_one_line(tmp_path, container):
         content[rng.integers(110)] = rng.choice([0, 255, rng.integers(256)])
         path.write_bytes(content)
         try:
-            with held_cautions():
+            with held_warnings():
                 assert read_ears(path).audio.size
         except EarpointError as error:
             refusals.append(str(error))

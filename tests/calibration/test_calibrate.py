@@ -8,7 +8,7 @@ import earpoint
 from earpoint.audio.sound import Sound
 from earpoint.calibration.calibrate import calibrate, calibrate_with_report
 from earpoint.errors import EarpointError, EarpointWarning
-from earpoint.heads.render import render
+from earpoint.rendering.scene import render
 
 # Half a person's size, so that the built-in head would be far off.
 ROBOT = sphere_head(radius_m=0.045)

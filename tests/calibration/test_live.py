@@ -10,12 +10,12 @@ from support.scenes import scene
 from support.sound_server import RATE_HZ, sound_server
 
 import earpoint
-from earpoint.calibration.labels import read_labels
 from earpoint.calibration.live import record_takes
 from earpoint.calibration.live_folder import TakeFolder
-from earpoint.calibration.live_listener import Listener
+from earpoint.calibration.prompted import PromptedInput
 from earpoint.cli.main import main
 from earpoint.errors import EarpointError
+from earpoint.takes.labels import read_labels
 
 
 def talk(azimuth_deg):
@@ -39,8 +39,10 @@ def guided_run(folder, azimuths_deg, answers):
             block = hum + rng.normal(0, 3e-4, (1600, 2)) + (pending.pop(0) if pending else 0)
             yield np.clip(block, -1, 1).astype(np.float32)
 
-    listener = Listener(SimpleNamespace(name="ears", sample_rate_hz=16_000, blocks=blocks), say)
-    record_takes(listener, TakeFolder(folder), azimuths_deg, 1.5, say)
+    microphone = PromptedInput(
+        SimpleNamespace(name="ears", sample_rate_hz=16_000, blocks=blocks), say
+    )
+    record_takes(microphone, TakeFolder(folder), azimuths_deg, 1.5, say)
     return "\n".join(said)
 
 

@@ -7,7 +7,7 @@ from support.scenes import scene, speech, sphere_head, write_sofa, write_sound
 
 import earpoint
 from earpoint.cli.main import main
-from earpoint.cli.method_options import OPTIONS_TYPES
+from earpoint.cli.options import OPTIONS_TYPES
 from earpoint.methods.contract import NoOptions
 from earpoint.methods.registry import METHOD_NAMES, method_class
 

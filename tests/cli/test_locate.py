@@ -22,7 +22,7 @@ from support.scenes import scene, sphere_head, write_sound
 
 import earpoint
 from earpoint import Sound
-from earpoint.cli import console, locate_workers
+from earpoint.cli import batch, console
 from earpoint.cli.main import main
 
 COMMAND = [sys.executable, "-m", "earpoint", "locate"]
@@ -193,7 +193,7 @@ def test_workers_give_the_output_of_one_process(capsys, monkeypatch, format):
         return capsys.readouterr(), resource.getrusage(resource.RUSAGE_CHILDREN) != before
 
     os.truncate("right.wav", 100_000)
-    monkeypatch.setattr(locate_workers, "_WORTH_WORKERS_S", 0)
+    monkeypatch.setattr(batch, "_WORTH_WORKERS_S", 0)
     (alone, _), (shared, used_workers) = output("1"), output("3")
     assert used_workers
     assert shared == alone
@@ -201,8 +201,8 @@ def test_workers_give_the_output_of_one_process(capsys, monkeypatch, format):
 
 
 def test_a_small_batch_starts_no_workers(locate, monkeypatch):
-    monkeypatch.setattr(locate_workers, "_WORTH_WORKERS_S", 30)
-    monkeypatch.delattr(locate_workers, "_on_workers")
+    monkeypatch.setattr(batch, "_WORTH_WORKERS_S", 30)
+    monkeypatch.delattr(batch, "_on_workers")
     assert len(locate("left.wav", "right.wav", "--summary", "--jobs", "2")[0]) == 2
 
 

@@ -11,7 +11,7 @@ from support.scenes import speech, sphere_head, write_sofa, write_sound
 import earpoint
 from earpoint.audio.sound import Sound
 from earpoint.cli.main import main
-from earpoint.heads.render_file import render_file
+from earpoint.rendering.files import render_file
 
 
 @pytest.fixture

@@ -60,8 +60,8 @@ def test_results_errors_and_warnings_come_back_in_input_order(folder, kind):
     assert isinstance(error, EarpointError)
     assert "1.wav: is not audio" in str(error)
     assert [result.azimuth_deg for result in results] == pytest.approx([-55, 5, -10, 75], abs=3)
-    (caution,) = (str(w.message) for w in caught if w.category is EarpointWarning)
-    assert "2.wav: is cut short" in caution
+    (warn,) = (str(w.message) for w in caught if w.category is EarpointWarning)
+    assert "2.wav: is cut short" in warn
 
 
 def test_a_fault_that_all_inputs_share_is_raised_at_once(folder):

@@ -12,7 +12,7 @@ from support.scenes import scene, sphere_head, write_sound
 
 import earpoint
 from earpoint import EarpointError, EarpointWarning, Sound
-from earpoint.cautions import held_cautions
+from earpoint.errors import held_warnings
 
 pytestmark = pytest.mark.filterwarnings("error::earpoint.EarpointWarning")
 
@@ -113,7 +113,7 @@ SPOILERS = {
 @pytest.mark.parametrize("spoiler", SPOILERS)
 def test_imperfect_sound_gives_the_same_azimuth(clean, talk, model, tmp_path, spoiler):
     path = write_sound(tmp_path / "a.wav", Sound(SPOILERS[spoiler](talk.audio), RATE_HZ), "PCM_16")
-    with held_cautions() as cautions:
+    with held_warnings() as cautions:
         result = earpoint.locate(path, model=model)
     assert result.azimuth_deg == pytest.approx(clean.azimuth_deg, abs=2)
     assert spoiler == "clipped" or not cautions

@@ -8,10 +8,10 @@ from support.scenes import scene, sphere_head, takes
 
 import earpoint
 from earpoint.audio.sound import Sound
-from earpoint.heads.noise import diffuse_noise
-from earpoint.heads.render import render
-from earpoint.methods.material import Material
+from earpoint.heads.rooms import diffuse_noise
+from earpoint.methods.contract import Material
 from earpoint.methods.registry import METHOD_NAMES, method_class
+from earpoint.rendering.scene import render
 
 RATE_HZ = 16_000
 FORCED = {"sources": 1, "min_confidence": 0}

@@ -6,11 +6,11 @@ import numpy as np
 import soundfile
 
 from earpoint.audio.sound import Sound
-from earpoint.calibration.activity import active_spans_s
-from earpoint.heads.render import render
 from earpoint.heads.sounds import synthetic_speech
 from earpoint.heads.sphere import sphere_responses
-from earpoint.methods.material import Take
+from earpoint.rendering.scene import render
+from earpoint.takes.activity import active_spans_s
+from earpoint.takes.take import Take
 
 
 @cache

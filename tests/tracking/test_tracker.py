@@ -7,8 +7,8 @@ from earpoint.angles import arc_deg, fold_deg
 from earpoint.errors import EarpointError
 from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layout import CIRCLE, FRONT
-from earpoint.tracking.evidence import Evidence
-from earpoint.tracking.settings import TrackingSettings
+from earpoint.tracking.estimates import Evidence
+from earpoint.tracking.options import TrackingSettings
 from earpoint.tracking.tracker import Tracker
 
 HOP_S = 0.064

@@ -4,7 +4,7 @@ import math
 import time
 from typing import NamedTuple
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 _LATE_S = 0.1
 _LATE_AFTER_OVERFLOW_S = 0.015

@@ -8,16 +8,19 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from earpoint.arrays import Floats
-from earpoint.audio.channels import pick_ears
 from earpoint.audio.decoder import Decoder
-from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY, check_channel_count, check_sample_rate
+from earpoint.audio.limits import (
+    MAX_SAMPLES_IN_MEMORY,
+    check_channel_count,
+    check_sample_rate,
+    pick_ears,
+)
 from earpoint.audio.mp4 import MP4_SUFFIXES, Mp4Decoder, is_mp4
 from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.sound import Sound
-from earpoint.cautions import caution
-from earpoint.errors import EarpointError
-from earpoint.files import PathLike, open_to_read
+from earpoint.errors import EarpointError, warn
+from earpoint.util.arrays import Floats
+from earpoint.util.files import PathLike, open_to_read
 
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf"),
@@ -91,7 +94,7 @@ class AudioFile:
     def mono_blocks(self) -> Iterator[Floats]:
         """Yield float32 (samples,). Several channels are mixed, with a warning."""
         if self.n_channels > 1:
-            caution(f"{self.name}: its {self.n_channels} channels were mixed down to one")
+            warn(f"{self.name}: its {self.n_channels} channels were mixed down to one")
         return (block.mean(axis=1) for block in self.read_channels(list(range(self.n_channels))))
 
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earpoint.arrays import Flags, Floats
 from earpoint.errors import EarpointError
+from earpoint.util.arrays import Flags, Floats
 
 _RESAMPLER_MARGIN_S = 0.02
 _RESAMPLER_RIPPLE = 1e-5

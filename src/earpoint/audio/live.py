@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.audio.clock import Arrival, Capture, CaptureClock
 from earpoint.audio.files import AudioInput
 from earpoint.audio.microphone import BLOCK_S, Microphone
 from earpoint.audio.recorder import Recorder
+from earpoint.util.arrays import Floats
 
 _OLDEST_S = 1.0
 _MOST_WAITING_BLOCKS = 8

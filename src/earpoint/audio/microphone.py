@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
-from earpoint.arrays import Floats
-from earpoint.audio.channels import pick_ears
 from earpoint.audio.clock import Arrival
-from earpoint.audio.limits import check_sample_rate
+from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.errors import EarpointError
+from earpoint.util.arrays import Floats
 
 BLOCK_S = 0.02
 """Waking up costs more than the work on a block, so shorter ones would only add load."""

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.audio.decoder import SAMPLES_PER_BLOCK, warn_cut_short
 from earpoint.errors import EarpointError
+from earpoint.util.arrays import Floats
 
 if TYPE_CHECKING:
     import av

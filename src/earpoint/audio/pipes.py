@@ -9,14 +9,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, Self
 
-from earpoint.arrays import Floats
-from earpoint.audio.channels import pick_ears
-from earpoint.audio.decoder import Decoder, warn_cut_short
-from earpoint.audio.limits import check_sample_rate
-from earpoint.audio.pcm import RawPcm
+from earpoint.audio.decoder import Decoder, RawPcm, warn_cut_short
+from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.audio.sndfile import SndfileDecoder
-from earpoint.audio.wav_header import SIGNATURES, WavHeader, read_wav_header
+from earpoint.audio.wav import SIGNATURES, WavHeader, read_wav_header
 from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.util.arrays import Floats
 
 __all__ = ["PipedEars", "RawPcm", "open_pipe"]
 

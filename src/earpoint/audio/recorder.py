@@ -8,7 +8,7 @@ import soundfile
 
 from earpoint.audio.clock import Capture
 from earpoint.errors import EarpointError
-from earpoint.files import PathLike, check_writable
+from earpoint.util.files import PathLike, check_writable
 
 _FORMATS = {".wav": ("RF64", "FLOAT"), ".flac": ("FLAC", "PCM_24")}
 _SFC_RF64_AUTO_DOWNGRADE = 0x1210

@@ -8,12 +8,10 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from earpoint.arrays import Floats
-from earpoint.audio.chunks import Header, held_bytes, read_header
-from earpoint.audio.decoder import SAMPLES_PER_BLOCK, warn_cut_short
-from earpoint.audio.pcm import RawPcm
-from earpoint.cautions import caution
-from earpoint.errors import EarpointError
+from earpoint.audio.decoder import SAMPLES_PER_BLOCK, RawPcm, warn_cut_short
+from earpoint.audio.wav import Header, held_bytes, read_header
+from earpoint.errors import EarpointError, warn
+from earpoint.util.arrays import Floats
 
 _ENCODINGS = {
     "PCM_U8": "u8",
@@ -131,4 +129,4 @@ class SndfileDecoder:
         return os.fstat(self._file.fileno()).st_size - self._file.tell()
 
     def _warn(self, text: str) -> None:
-        caution(f"{self._name}: {text}")
+        warn(f"{self._name}: {text}")

@@ -7,8 +7,7 @@ Unlike Earpoint's azimuths, the model's lateralization is positive to the right.
 
 from earpoint.auditory.cochlea import Drnl, erb_centres_hz
 from earpoint.auditory.ear import Ear, middle_ear_taps, outer_ear_taps
-from earpoint.auditory.inputs import SAMPLE_RATE_HZ
-from earpoint.auditory.level import at_level, rms_pa
+from earpoint.auditory.inputs import SAMPLE_RATE_HZ, at_level, rms_pa
 from earpoint.auditory.stages import (
     AuditoryModel,
     Cochlea,

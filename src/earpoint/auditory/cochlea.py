@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.errors import EarpointError
+from earpoint.util.arrays import Floats
 
 _ERB_SCALE, _ERB_PER_HZ = 9.2645, 0.00437
 

@@ -5,10 +5,9 @@ from functools import lru_cache
 import numpy as np
 from scipy import signal
 
-from earpoint.arrays import Floats
 from earpoint.auditory import kernels
-from earpoint.auditory.inputs import SAMPLE_RATE_HZ, checked_rate, checked_signal
-from earpoint.auditory.level import REFERENCE_PA
+from earpoint.auditory.inputs import REFERENCE_PA, SAMPLE_RATE_HZ, checked_rate, checked_signal
+from earpoint.util.arrays import Floats
 
 _TAPS = 513
 

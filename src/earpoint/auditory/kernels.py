@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.auditory.lanes import DELAY_SLOTS, LANES, Stages
+from earpoint.util.arrays import Floats
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 LANES = 32
 DELAY_SLOTS = 64

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from earpoint.arrays import Floats
 from earpoint.auditory import kernels
 from earpoint.auditory.cochlea import Drnl
 from earpoint.auditory.ear import Ear
 from earpoint.auditory.inputs import SAMPLE_RATE_HZ, checked_rate, checked_signal
 from earpoint.auditory.lanes import Stages, new_banks
+from earpoint.util.arrays import Floats
 
 _HAIR_CUTOFF_HZ = 2000.0
 _MSO_CUTOFF_HZ = 1100.0

@@ -12,40 +12,39 @@ import numpy as np
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY
 from earpoint.audio.sound import Sound
-from earpoint.calibration.agreement import Suspect, check_labels
-from earpoint.calibration.bearing import take_bearing
-from earpoint.calibration.held_out import split_take
+from earpoint.calibration.inputs import SpeechInput, method_options, read_ego_noise, read_speech
 from earpoint.calibration.report import CalibrationReport
-from earpoint.calibration.sources import SpeechSource, method_options, read_ego_noise, read_speech
-from earpoint.calibration.takes import LabelledSource, Recordings, find_recordings, total_s
 from earpoint.errors import EarpointError, EarpointWarning
 from earpoint.evaluation.deciding import decide
-from earpoint.files import PathLike
 from earpoint.heads.responses import Responses
 from earpoint.heads.sides import spans_sides
 from earpoint.heads.sofa import is_sofa, read_sofa
-from earpoint.methods.contract import Method
-from earpoint.methods.material import Material, Take
+from earpoint.methods.contract import Material, Method
 from earpoint.methods.registry import DEFAULT_METHOD, method_class
 from earpoint.models.model import Model, as_model
-from earpoint.seeds import check_seed
-from earpoint.threads import one_blas_thread
+from earpoint.takes.agreement import Suspect, check_labels
+from earpoint.takes.bearing import take_bearing
+from earpoint.takes.recordings import LabelledInput, Recordings, find_recordings
+from earpoint.takes.take import Take, split_take, total_s
+from earpoint.util.files import PathLike
+from earpoint.util.options import check_seed
+from earpoint.util.process import one_blas_thread
 
-Source = LabelledSource | Recordings | Responses
+CalibrationInput = LabelledInput | Recordings | Responses
 Fit = Callable[[Material], Method]
 
 
-def calibrate(source: Source, **options: Any) -> Model:
+def calibrate(source: CalibrationInput, **options: Any) -> Model:
     """Learn a head, and return its model. `calibrate_with_report` describes the arguments."""
     return calibrate_with_report(source, **options)[0]
 
 
 def calibrate_with_report(
-    source: Source,
+    source: CalibrationInput,
     *,
     method: str | None = None,
     ego_noise: PathLike | Sound | None = None,
-    speech: SpeechSource | None = None,
+    speech: SpeechInput | None = None,
     update: Model | PathLike | None = None,
     channels: tuple[int, int] | None = None,
     positive: str = "left",
@@ -87,7 +86,7 @@ def calibrate_with_report(
         if given is not None and not used:
             raise EarpointError(f"the {method_type.name} method takes no {flag}; leave it out")
 
-    found = find_source(source, positive, ego_noise)
+    found = find_input(source, positive, ego_noise)
     if speech is not None and isinstance(found, Recordings):
         raise EarpointError(f"{found.name}: recordings bring their own sound; leave out speech")
     material = Material(
@@ -117,8 +116,8 @@ def calibrate_with_report(
         return Model(fit(material), _origin(name, material, report, old)), report
 
 
-def find_source(
-    source: Source, positive: str, ego_noise: PathLike | Sound | None
+def find_input(
+    source: CalibrationInput, positive: str, ego_noise: PathLike | Sound | None
 ) -> Recordings | Responses | PathLike:
     """Tell responses from recordings, and read the latter's labels."""
     if isinstance(source, Responses) or (isinstance(source, str | os.PathLike) and is_sofa(source)):

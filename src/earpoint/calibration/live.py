@@ -10,13 +10,12 @@ from earpoint.audio.files import read_ears
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.audio.wiring.prompted import SIDE_DELAY_S, SWAPPED
-from earpoint.calibration.activity import active_spans_s
-from earpoint.calibration.bearing import take_bearing
 from earpoint.calibration.live_folder import TakeFolder
-from earpoint.calibration.live_listener import Listener
-from earpoint.calibration.takes import excerpt, total_s
+from earpoint.calibration.prompted import PromptedInput
 from earpoint.errors import EarpointError
-from earpoint.methods.material import Take
+from earpoint.takes.activity import active_spans_s
+from earpoint.takes.bearing import take_bearing
+from earpoint.takes.take import Take, excerpt, total_s
 
 _NOISE_S = 3.0
 _ATTEMPTS = 4
@@ -29,7 +28,7 @@ _NEAR_THE_SIDE_DEG = 50.0
 
 
 def record_takes(
-    listener: Listener,
+    microphone: PromptedInput,
     folder: TakeFolder,
     azimuths_deg: Sequence[float],
     take_s: float,
@@ -38,7 +37,7 @@ def record_takes(
     """Record the device's noise, then a take of `take_s` of sound from each azimuth in turn."""
     resumed = folder.noise_path.is_file()
     say("Stay quiet for a moment, with the device running as it will in use.")
-    noise = listener.background(_NOISE_S / 3 if resumed else _NOISE_S)
+    noise = microphone.background(_NOISE_S / 3 if resumed else _NOISE_S)
     if not resumed:
         folder.save_noise(noise)
     for number, azimuth_deg in enumerate(azimuths_deg, 1):
@@ -47,18 +46,20 @@ def record_takes(
                 f"[{number}/{len(azimuths_deg)}] Speak or play sound from {azimuth_deg:g}° "
                 f"({_in_words(azimuth_deg)}), about a metre away."
             )
-            sound = listener.sound(take_s)
+            sound = microphone.sound(take_s)
             flaw = _flaw(sound, azimuth_deg, take_s, folder)
             if flaw is None:
                 break
             if attempt == _ATTEMPTS:
-                raise EarpointError(f"{listener.name}: {flaw}; then run the same command to go on")
+                raise EarpointError(
+                    f"{microphone.name}: {flaw}; then run the same command to go on"
+                )
             say(f"That take must be repeated: {flaw}.")
-            listener.pause()
+            microphone.pause()
         folder.add(azimuth_deg, sound)
         say("Got it; stop now.")
         if number < len(azimuths_deg):
-            listener.pause()
+            microphone.pause()
 
 
 def _in_words(azimuth_deg: float) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 import soundfile
 
 from earpoint.audio.sound import Sound
-from earpoint.calibration.labels import LABELS_NAME
 from earpoint.errors import EarpointError
-from earpoint.files import atomic_write
-from earpoint.tables import read_table
+from earpoint.takes.labels import LABELS_NAME
+from earpoint.util.csv_reader import read_csv
+from earpoint.util.files import atomic_write
 
 _COLUMNS = ("file", "azimuth_deg")
 
@@ -26,8 +26,8 @@ class TakeFolder:
         self.noise_path = path / "noise.wav"
         self.azimuths_deg: dict[str, float] = {}
         if self.labels_path.is_file():
-            table = read_table(self.labels_path, _COLUMNS)
-            rows = dict(zip(table.cells["file"], table.numbers("azimuth_deg"), strict=True))
+            sheet = read_csv(self.labels_path, _COLUMNS)
+            rows = dict(zip(sheet.cells["file"], sheet.numbers("azimuth_deg"), strict=True))
             foreign = not all(name.startswith("take_") for name in rows)
             self.azimuths_deg = {n: float(a) for n, a in rows.items() if (path / n).is_file()}
         else:

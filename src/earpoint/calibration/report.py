@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earpoint.arrays import Floats
-from earpoint.calibration.agreement import Suspect
 from earpoint.evaluation.scores import Decisions
+from earpoint.takes.agreement import Suspect
+from earpoint.util.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,3 @@
 """The `earpoint` command: one thin module for each subcommand."""
+
+__all__: list[str] = []  # Private.

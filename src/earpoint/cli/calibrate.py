@@ -4,8 +4,7 @@ import argparse
 
 from earpoint.cli import calibrate_live
 from earpoint.cli.calibrating import add_positive, calibrate_and_save
-from earpoint.cli.method_options import add_method_options
-from earpoint.cli.options import add_channels
+from earpoint.cli.options import add_channels, add_method_options
 from earpoint.errors import EarpointError
 from earpoint.methods.registry import DEFAULT_METHOD, METHOD_NAMES
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from earpoint.audio.files import read_ears
-from earpoint.calibration.labels import left_positive_deg
 from earpoint.calibration.live import record_takes
 from earpoint.calibration.live_folder import TakeFolder
 from earpoint.cli.calibrating import calibrate_and_save, chosen_method
 from earpoint.cli.console import say
-from earpoint.cli.device import add_device, open_listener
+from earpoint.cli.device import add_device, open_prompted
 from earpoint.errors import EarpointError
-from earpoint.files import refuse_overwrite
 from earpoint.heads.sides import spans_sides
+from earpoint.takes.labels import left_positive_deg
+from earpoint.util.files import refuse_overwrite
 
 _MOST_ANGLES = 360
 _TAKE_RANGE_S = (0.5, 60.0)
@@ -49,9 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
     if done_deg:
         say(f"Resuming from {folder.path}: {len(done_deg)} angles done, {len(due_deg)} to go.")
     if due_deg:
-        with open_listener(arguments) as listener:
-            say(f"Recording from {listener.name} into {folder.path}; if stopped, it resumes there.")
-            record_takes(listener, folder, due_deg, arguments.take_seconds, say)
+        with open_prompted(arguments) as microphone:
+            say(f"Recording from {microphone.name} into {folder.path}; if stopped, it resumes.")
+            record_takes(microphone, folder, due_deg, arguments.take_seconds, say)
     folder.save_labels()
 
     # A noise gate, or a virtual device, gives digital silence: there is no noise to learn.

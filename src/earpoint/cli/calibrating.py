@@ -3,15 +3,15 @@
 import argparse
 
 from earpoint.audio.sound import Sound
-from earpoint.calibration.calibrate import calibrate_with_report, find_source, learner
-from earpoint.calibration.labels import POSITIVE_SIGNS
-from earpoint.calibration.sources import list_speech
-from earpoint.calibration.takes import Recordings
+from earpoint.calibration.calibrate import calibrate_with_report, find_input, learner
+from earpoint.calibration.inputs import list_speech
 from earpoint.cli.console import progress, say
-from earpoint.cli.method_options import given_method_options
-from earpoint.files import PathLike, refuse_overwrite
+from earpoint.cli.options import given_method_options
 from earpoint.methods.contract import Method
 from earpoint.models.model import load
+from earpoint.takes.labels import POSITIVE_SIGNS
+from earpoint.takes.recordings import Recordings
+from earpoint.util.files import PathLike, refuse_overwrite
 
 
 def add_positive(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +38,7 @@ def calibrate_and_save(
     channels: tuple[int, int] | None,
 ) -> None:
     """Calibrate with the user's method and options, save the model and print the report."""
-    found = find_source(source, arguments.positive, ego_noise)
+    found = find_input(source, arguments.positive, ego_noise)
     speech = None if arguments.speech is None else list_speech(arguments.speech)
     inputs = [ego_noise, arguments.update, *(s for s in speech or () if not isinstance(s, Sound))]
     inputs += found.paths if isinstance(found, Recordings) else [source]

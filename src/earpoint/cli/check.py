@@ -3,19 +3,19 @@
 import argparse
 from collections.abc import Iterator
 
-from earpoint.arrays import Floats
 from earpoint.audio.files import AudioInput, read_ears
+from earpoint.audio.inputs import Input, expand_folders, open_input
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.audio.wiring.prompted import inspect_prompted
-from earpoint.calibration.activity import active_spans_s
 from earpoint.cli import options
 from earpoint.cli.console import complain, say
-from earpoint.cli.device import add_device, open_listener
+from earpoint.cli.device import add_device, open_prompted
 from earpoint.errors import EarpointError
-from earpoint.locating.inputs import Input, expand_folders, open_input
-from earpoint.output.text import printable
+from earpoint.takes.activity import active_spans_s
+from earpoint.util.arrays import Floats
+from earpoint.util.files import printable
 
 _BACKGROUND_S = 1.0
 _SOUND_S = 1.5
@@ -83,20 +83,20 @@ def _check_file(item: Input, channels: tuple[int, int] | None) -> bool:
 
 
 def _check_device(arguments: argparse.Namespace) -> bool:
-    with open_listener(arguments) as listener:
-        say(f"Checking {listener.name}. Stay quiet for a moment.")
-        listener.background(_BACKGROUND_S)
+    with open_prompted(arguments) as microphone:
+        say(f"Checking {microphone.name}. Stay quiet for a moment.")
+        microphone.background(_BACKGROUND_S)
         say("[1/2] Speak from straight in front of the head, about a metre away.")
-        front = listener.sound(_SOUND_S)
+        front = microphone.sound(_SOUND_S)
         say("Got it; stop now.")
         left = None
         # A second sound would tell no more about a missing ear.
         if not any(f.check in ("dead", "duplicated") for f in inspect_prompted(front, None)):
-            listener.pause()
+            microphone.pause()
             say("[2/2] Speak from the head's own left, level with its left ear.")
-            left = listener.sound(_SOUND_S)
+            left = microphone.sound(_SOUND_S)
             say("Got it; stop now.")
-    return _report_prompted(listener.name, front, left)
+    return _report_prompted(microphone.name, front, left)
 
 
 def _read_prompted(path: str, channels: tuple[int, int] | None) -> Sound:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from earpoint.output.text import printable
+from earpoint.util.files import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,7 +20,7 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def warn(text: str) -> None:
+def show_warning(text: str) -> None:
     """Report something doubtful about input that was used all the same."""
     say(f"earpoint: warning: {text}")
 

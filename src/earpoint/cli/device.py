@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import Microphone, choose_device, input_devices
-from earpoint.calibration.live_listener import Listener
+from earpoint.calibration.prompted import PromptedInput
 from earpoint.cli.console import say
 
 
@@ -28,7 +28,7 @@ def open_microphone(arguments: argparse.Namespace) -> Microphone:
 
 
 @contextmanager
-def open_listener(arguments: argparse.Namespace) -> Iterator[Listener]:
+def open_prompted(arguments: argparse.Namespace) -> Iterator[PromptedInput]:
     """Open the device for prompted sounds."""
     with open_microphone(arguments) as microphone, LiveInput(microphone) as live:
-        yield Listener(live, say)
+        yield PromptedInput(live, say)

@@ -2,16 +2,16 @@
 
 import argparse
 
-from earpoint.calibration.takes import find_recordings
 from earpoint.cli.calibrating import add_positive
 from earpoint.cli.console import progress
 from earpoint.cli.options import add_channels, add_format
 from earpoint.evaluation.deciding import WINDOW_S
 from earpoint.evaluation.evaluate import evaluate
 from earpoint.evaluation.scores import Score
-from earpoint.files import refuse_overwrite
 from earpoint.output.figures import check_figure_path
 from earpoint.output.rows import RowWriter
+from earpoint.takes.recordings import find_recordings
+from earpoint.util.files import refuse_overwrite
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

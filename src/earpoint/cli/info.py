@@ -3,7 +3,7 @@
 import argparse
 
 from earpoint.models.model import load
-from earpoint.output.text import printable
+from earpoint.util.files import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

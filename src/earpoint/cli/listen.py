@@ -15,7 +15,7 @@ from earpoint.audio.microphone import Microphone, input_devices
 from earpoint.audio.pipes import open_pipe
 from earpoint.audio.recorder import Recorder, check_recording_path
 from earpoint.cli import options
-from earpoint.cli.console import say, warn
+from earpoint.cli.console import say, show_warning
 from earpoint.cli.device import add_device, open_microphone
 from earpoint.errors import EarpointError
 from earpoint.locating.job import Job, Pass, prepare_job
@@ -70,7 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
 
         def skip(lost_s: float) -> None:
             locating.stream.skip(lost_s)
-            warn(f"{live.name}: dropped {lost_s:.2f} s of audio after a stall or a slow reader")
+            show_warning(
+                f"{live.name}: dropped {lost_s:.2f} s of audio after a stall or a slow reader"
+            )
 
         live.on_loss = skip
         for estimates in filter(None, locating):
@@ -99,7 +101,7 @@ def _list_devices(format: str | None) -> None:
     with RowWriter(_DEVICE_COLUMNS, format) as writer:
         writer.write((*device[:-1], "yes" if device.is_default else "no") for device in devices)
     if not devices:
-        warn("no device can capture audio; plug one in, or pipe audio into listen -")
+        show_warning("no device can capture audio; plug one in, or pipe audio into listen -")
 
 
 def _open_source(arguments: argparse.Namespace, resources: ExitStack) -> Microphone | AudioInput:

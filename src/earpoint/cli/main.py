@@ -11,9 +11,9 @@ from importlib import import_module
 from typing import NoReturn
 
 import earpoint
-from earpoint.allocator import keep_spare_memory
-from earpoint.cli.console import complain, warn
+from earpoint.cli.console import complain, show_warning
 from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.util.process import keep_spare_memory
 
 COMMANDS = {
     "demo": "locate a synthetic scene and show the truth beside the estimate",
@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(action="always", category=EarpointWarning):
-            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            warnings.showwarning = lambda message, *_, **__: show_warning(str(message))
             status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except SystemExit as stop:

@@ -2,15 +2,15 @@
 
 import argparse
 
-from earpoint.calibration.labels import truth_path
 from earpoint.cli.console import progress, say
 from earpoint.cli.options import add_channels
-from earpoint.files import refuse_overwrite
-from earpoint.heads.render import HISS_DB
-from earpoint.heads.render_file import render_file
 from earpoint.heads.sofa import read_sofa
 from earpoint.heads.sphere import sphere_responses
 from earpoint.heads.yaw import read_angles_over_time
+from earpoint.rendering.files import render_file
+from earpoint.rendering.scene import HISS_DB
+from earpoint.takes.labels import truth_path
+from earpoint.util.files import refuse_overwrite
 
 _SPHERE_RATE_HZ = 48_000
 

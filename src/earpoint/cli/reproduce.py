@@ -10,7 +10,7 @@ from earpoint.cli.options import add_format
 from earpoint.errors import EarpointError
 from earpoint.output.figures import save_figure
 from earpoint.output.rows import RowWriter, settle_format
-from earpoint.seeds import check_seed
+from earpoint.util.options import check_seed
 
 if TYPE_CHECKING:
     from earpoint.papers.report import Report

@@ -1,1 +1,3 @@
 """Measuring models on labelled recordings."""
+
+__all__: list[str] = []  # Private.

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from earpoint.audio.sound import Sound
-from earpoint.calibration.takes import excerpt, total_s
 from earpoint.errors import EarpointError
 from earpoint.evaluation.scores import Decisions
-from earpoint.methods.material import Take
 from earpoint.models.model import Model
+from earpoint.takes.take import Take, excerpt, total_s
 
 WINDOW_S = 0.5
 

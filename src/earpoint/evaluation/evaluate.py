@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from earpoint.calibration.agreement import check_sign
-from earpoint.calibration.bearing import take_bearing
-from earpoint.calibration.takes import LabelledSource, Recordings, find_recordings
 from earpoint.errors import EarpointError
 from earpoint.evaluation.deciding import WINDOW_S, decide
 from earpoint.evaluation.plot import plot_confusions
 from earpoint.evaluation.scores import Decisions, Score
-from earpoint.files import PathLike
-from earpoint.methods.material import Take
 from earpoint.models.model import Model, as_model
 from earpoint.output.figures import save_figure
+from earpoint.takes.agreement import check_sign
+from earpoint.takes.bearing import take_bearing
+from earpoint.takes.recordings import LabelledInput, Recordings, find_recordings
+from earpoint.takes.take import Take
+from earpoint.util.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,7 +46,7 @@ class Evaluation:
 
 
 def evaluate(
-    source: LabelledSource | Recordings,
+    source: LabelledInput | Recordings,
     model: AnyModel | Sequence[AnyModel] | Mapping[str, AnyModel] = None,
     *,
     window_s: float = WINDOW_S,

@@ -7,7 +7,7 @@ import numpy as np
 
 from earpoint.evaluation.scores import Decisions
 from earpoint.output.figures import new_figure
-from earpoint.output.text import printable
+from earpoint.util.files import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

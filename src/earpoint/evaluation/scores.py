@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earpoint.angles import arc_deg, fold_deg, wrap_deg
-from earpoint.arrays import Flags, Floats
+from earpoint.util.arrays import Flags, Floats
 
 
 class Score(NamedTuple):

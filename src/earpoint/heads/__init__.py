@@ -1,1 +1,3 @@
-"""Heads: SOFA files, interpolation between directions, rendering and simulated rooms."""
+"""Heads: SOFA files, interpolation between directions, and simulated rooms."""
+
+__all__ = ["sounds"]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from earpoint.angles import arc_deg, covers_circle, fold_deg, mirror_deg
-from earpoint.arrays import Complexes, Floats
+from earpoint.util.arrays import Complexes, Floats
 
 _LONGEST_DELAY_S = 1.6e-3
 _DELAY_STEP_S = 4e-6

@@ -3,11 +3,11 @@
 import numpy as np
 
 from earpoint.angles import LARGEST_BRIDGE_DEG, arc_deg, covers_circle, wrap_deg
-from earpoint.arrays import Floats, Integers
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
 from earpoint.heads.interaural import interpolate_responses
 from earpoint.heads.responses import Responses
+from earpoint.util.arrays import Floats, Integers
 
 _SAME_DEG = 0.005
 _MOVING_STEP_DEG = 0.5

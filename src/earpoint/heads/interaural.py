@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.heads.cues import Cues, lead, unit_phasor
 from earpoint.heads.responses import Responses
+from earpoint.util.arrays import Floats
 
 _BEFORE_ONSET_S = 1e-3
 # Long enough for the pinna and the shoulders, and over before the floor answers.

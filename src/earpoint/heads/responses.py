@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 
 @dataclass(frozen=True)

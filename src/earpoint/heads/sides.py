@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 _SMALLEST_DELAY_SPREAD_S = 2e-5
 _SMALLEST_LEVEL_SPREAD_DB = 1.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 _FORMANT_RANGES_HZ = ((280, 850), (850, 2300), (2300, 3100), (3300, 4200))
 _RMS = 0.05

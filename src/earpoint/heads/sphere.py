@@ -4,9 +4,9 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from earpoint.angles import wrap_deg
-from earpoint.arrays import Complexes, Floats
-from earpoint.heads.convolution import fft_size
+from earpoint.audio.convolution import fft_size
 from earpoint.heads.responses import Responses
+from earpoint.util.arrays import Complexes, Floats
 
 SPEED_OF_SOUND_M_S = 343.0
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from earpoint.arrays import Floats
-from earpoint.files import PathLike
-from earpoint.tables import read_table
+from earpoint.util.arrays import Floats
+from earpoint.util.csv_reader import read_csv
+from earpoint.util.files import PathLike
 
 _LATEST_START_S = 86_400.0
 _LARGEST_STEP_DEG = 20.0
@@ -25,12 +25,12 @@ def read_angles_over_time(path: PathLike, column: str) -> Callable[[Floats], Flo
     From row to row the angle turns steadily, the shorter way round. Before the first row and
     after the last it holds still.
     """
-    table = read_table(path, ("time_s", column))
-    times_s, angles_deg = table.numbers("time_s"), table.numbers(column)
+    sheet = read_csv(path, ("time_s", column))
+    times_s, angles_deg = sheet.numbers("time_s"), sheet.numbers(column)
     rows = np.argsort(times_s, kind="stable")
     times_s, angles_deg = times_s[rows], np.unwrap(angles_deg[rows], period=360)
     if times_s[0] > _LATEST_START_S:
-        raise table.refusal(
+        raise sheet.refusal(
             rows[0], f"starts at {times_s[0]:.0f} s", "count time_s from the start of the audio"
         )
 
@@ -40,9 +40,9 @@ def read_angles_over_time(path: PathLike, column: str) -> Callable[[Floats], Flo
     clashes &= (np.diff(times_s) == 0) | (np.abs(np.diff(rows)) > 1)
     if clashes.any():
         step = int(clashes.argmax())
-        raise table.refusal(
+        raise sheet.refusal(
             rows[step + 1],
-            f"gives another angle for {times_s[step]:g} s than line {table.lines[rows[step]]}",
+            f"gives another angle for {times_s[step]:g} s than line {sheet.lines[rows[step]]}",
             "keep one run of times",
         )
     return partial(_between_rows, times_s, angles_deg)

@@ -1,1 +1,3 @@
-"""Running a model on streams, files and batches."""
+"""Running a model on files and batches."""
+
+__all__: list[str] = []  # Private.

@@ -6,16 +6,15 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import TypeAlias, TypeVar, Unpack
 
-from earpoint.cautions import caution, held_cautions
-from earpoint.errors import EarpointError
-from earpoint.files import PathLike
-from earpoint.locating.inputs import Input, bytes_of, expand_folders, open_input
+from earpoint.audio.inputs import Input, bytes_of, expand_folders, open_input
+from earpoint.errors import EarpointError, held_warnings, warn
 from earpoint.locating.job import Job, prepare_job
 from earpoint.locating.locate import collect_result
 from earpoint.locating.result import Result
 from earpoint.models.model import Model
-from earpoint.tracking.settings import TrackingOptions
+from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.yaw import YawOverTime
+from earpoint.util.files import PathLike
 
 Item = TypeVar("Item")
 _Outcome: TypeAlias = tuple[Result | EarpointError, list[str]]
@@ -86,7 +85,7 @@ def _locate_all(job: Job, items: list[Input]) -> list[_Outcome]:
 
 
 def _locate_one(job: Job, item: Input) -> _Outcome:
-    with held_cautions() as messages:
+    with held_warnings() as messages:
         try:
             with open_input(item, job.channels) as audio:
                 return collect_result(job, audio), messages
@@ -98,5 +97,5 @@ def _deliver(tasks: Iterable[list[_Outcome]]) -> Iterator[Result | EarpointError
     for outcomes in tasks:
         for outcome, messages in outcomes:
             for message in messages:
-                caution(message)
+                warn(message)
             yield outcome

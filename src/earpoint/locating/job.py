@@ -4,17 +4,16 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from earpoint.allocator import keep_spare_memory
 from earpoint.audio.files import AudioInput
 from earpoint.audio.wiring.findings import Finding
-from earpoint.cautions import caution
-from earpoint.errors import EarpointError
-from earpoint.files import PathLike
+from earpoint.errors import EarpointError, warn
 from earpoint.locating.overview import EvidencePool
 from earpoint.models.model import Model, as_model
 from earpoint.tracking.estimates import Estimate
-from earpoint.tracking.settings import TrackingOptions, TrackingSettings
+from earpoint.tracking.options import TrackingOptions, TrackingSettings
 from earpoint.tracking.yaw import YawOverTime
+from earpoint.util.files import PathLike
+from earpoint.util.process import keep_spare_memory
 
 
 @dataclass(frozen=True)
@@ -78,4 +77,4 @@ class Pass:
         for finding in self.stream.findings:
             if finding not in self._reported:
                 self._reported.add(finding)
-                caution(f"{self._audio.name}: {finding}")
+                warn(f"{self._audio.name}: {finding}")

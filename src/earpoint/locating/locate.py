@@ -6,17 +6,16 @@ from typing import Unpack, cast
 from numpy.typing import ArrayLike
 
 from earpoint.audio.files import AudioInput
-from earpoint.audio.memory import ArrayAudio
+from earpoint.audio.inputs import ArrayAudio, Input, open_input
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
-from earpoint.files import PathLike
-from earpoint.locating.inputs import Input, open_input
 from earpoint.locating.job import Job, Pass, prepare_job
 from earpoint.locating.overview import EvidencePool
 from earpoint.locating.result import Result
 from earpoint.models.model import Model
-from earpoint.tracking.settings import TrackingOptions
+from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.yaw import YawOverTime
+from earpoint.util.files import PathLike
 
 
 def locate(

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from earpoint.arrays import Floats
-from earpoint.tracking.estimates import Estimate
-from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.estimates import Estimate, Evidence
+from earpoint.util.arrays import Floats
 
 MOST_EVIDENCE_FRAMES = 4096
 _MOST_TIME_CELLS = 4096
@@ -18,29 +17,29 @@ class EvidencePool:
 
     def __init__(self, azimuths_deg: Floats, most_frames: int = MOST_EVIDENCE_FRAMES) -> None:
         self._azimuths_deg = azimuths_deg
-        # Each row sums the frames that it stands for: their count, their times, their density.
+        # Each run's frames are summed: their count, their times, their density.
         self._sums = np.zeros((most_frames + most_frames % 2, 2 + len(azimuths_deg)))
-        self._frames_per_row = 1
+        self._frames_per_run = 1
         self._frames = 0
 
     def add(self, evidence: Evidence) -> None:
         """Take the next frames."""
         count = len(evidence.times_s)
-        while self._frames + count > len(self._sums) * self._frames_per_row:
+        while self._frames + count > len(self._sums) * self._frames_per_run:
             half = len(self._sums) // 2
             self._sums[:half] = self._sums[::2] + self._sums[1::2]
             self._sums[half:] = 0
-            self._frames_per_row *= 2
-        rows, starts = np.unique(
-            (self._frames + np.arange(count)) // self._frames_per_row, return_index=True
+            self._frames_per_run *= 2
+        runs, starts = np.unique(
+            (self._frames + np.arange(count)) // self._frames_per_run, return_index=True
         )
         frames = np.column_stack([np.ones(count), evidence.times_s, evidence.density])
-        self._sums[rows] += np.add.reduceat(frames, starts) if len(rows) < count else frames
+        self._sums[runs] += np.add.reduceat(frames, starts) if len(runs) < count else frames
         self._frames += count
 
     def evidence(self) -> Evidence:
         """Return all that was added, as the mean of each run of frames."""
-        sums = self._sums[: -(-self._frames // self._frames_per_row)]
+        sums = self._sums[: -(-self._frames // self._frames_per_run)]
         means = sums[:, 1:] / sums[:, :1]
         return Evidence(means[:, 0].copy(), self._azimuths_deg, means[:, 1:].astype(np.float32))
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from earpoint.audio.wiring.findings import Finding
-from earpoint.files import PathLike
 from earpoint.output.figures import save_figure
 from earpoint.output.plot import plot_azimuths
-from earpoint.tracking.estimates import Estimate, Source
-from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.estimates import Estimate, Evidence, Source
+from earpoint.util.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,1 +1,3 @@
 """The localization methods, behind one contract."""
+
+__all__ = ["gcc"]

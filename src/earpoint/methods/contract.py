@@ -7,9 +7,30 @@ from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
 
-from earpoint.arrays import Floats
+from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
-from earpoint.methods.material import Material
+from earpoint.heads.responses import Responses
+from earpoint.takes.take import Take
+from earpoint.util.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Material:
+    """A head's responses or labelled takes, one of the two, with optional extras.
+
+    Attributes
+    ----------
+    speech
+        Dry sounds, for methods that render their training sound through `responses`.
+    ego_noise
+        The device's own steady noise, at both ears.
+    """
+
+    responses: Responses | None = None
+    takes: tuple[Take, ...] = ()
+    speech: tuple[Sound, ...] = ()
+    ego_noise: Sound | None = None
+    seed: int = 0
 
 
 @dataclass(frozen=True)

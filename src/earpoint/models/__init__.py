@@ -1,1 +1,3 @@
-"""Calibrated models and their files."""
+"""A calibrated model, its file and its stream."""
+
+__all__: list[str] = []  # Private.

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earpoint.errors import EarpointError
-from earpoint.files import PathLike, atomic_write, open_to_read
 from earpoint.methods.contract import State
+from earpoint.util.files import PathLike, atomic_write, open_to_read
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 512 * 2**20

@@ -6,13 +6,13 @@ from functools import cache
 from typing import Unpack
 
 from earpoint.errors import EarpointError
-from earpoint.files import PathLike
-from earpoint.locating.stream import Stream
 from earpoint.methods.contract import Method
 from earpoint.methods.registry import METHOD_NAMES, method_class
 from earpoint.models.archive import Archive, damaged, read_archive, write_archive
-from earpoint.tracking.evidence import Evidence
-from earpoint.tracking.settings import TrackingOptions, TrackingSettings
+from earpoint.models.stream import Stream
+from earpoint.tracking.estimates import Evidence
+from earpoint.tracking.options import TrackingOptions, TrackingSettings
+from earpoint.util.files import PathLike
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.auditory.cochlea import erb_centres_hz
 from earpoint.auditory.ear import middle_ear_taps, outer_ear_taps
 from earpoint.auditory.inputs import SAMPLE_RATE_HZ, checked_signal
 from earpoint.errors import EarpointError
 from earpoint.output.figures import new_figure
+from earpoint.util.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

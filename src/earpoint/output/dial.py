@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from earpoint.arrays import Floats
-from earpoint.audio.wiring.clipping import FULL_SCALE
-from earpoint.output.text import printable
+from earpoint.audio.wiring.inspection import FULL_SCALE
 from earpoint.tracking.estimates import Estimate
+from earpoint.util.arrays import Floats
+from earpoint.util.files import printable
 
 _RADIUS_ROWS = 6
 _RADIUS_COLUMNS = 13

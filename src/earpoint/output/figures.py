@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earpoint.errors import EarpointError
-from earpoint.files import PathLike, atomic_write, check_writable
+from earpoint.util.files import PathLike, atomic_write, check_writable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

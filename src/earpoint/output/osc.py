@@ -7,8 +7,7 @@ from typing import Self
 
 from pythonosc.osc_message_builder import build_msg
 
-from earpoint.cautions import caution
-from earpoint.errors import EarpointError
+from earpoint.errors import EarpointError, warn
 from earpoint.tracking.estimates import Estimate
 
 
@@ -60,5 +59,5 @@ class OscSender:
         except OSError as error:
             # A network that drops out must not end the listening.
             if not self._warned:
-                caution(f"{self._destination}: OSC cannot be sent ({error.strerror}); still trying")
+                warn(f"{self._destination}: OSC cannot be sent ({error.strerror}); still trying")
             self._warned = True

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, wrap_deg
-from earpoint.arrays import Floats
 from earpoint.output.figures import new_figure
-from earpoint.output.text import printable
-from earpoint.tracking.estimates import Estimate
-from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.estimates import Estimate, Evidence
+from earpoint.util.arrays import Floats
+from earpoint.util.files import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

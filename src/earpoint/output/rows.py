@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self, TextIO
 
-from earpoint.output.text import printable
+from earpoint.util.files import printable
 
 FORMATS = ("table", "csv", "jsonl")
 
@@ -55,7 +55,7 @@ class RowWriter:
         self._file = file
         self.format = settle_format(format, file)
         self._columns = list(columns)
-        self._spellers = [_speller(column, self.format) for column in columns]
+        self._formatters = [_formatter(column, self.format) for column in columns]
         self._widths = [max(len(column), (widths or {}).get(column, 0)) for column in columns]
         self._alignments = ["<" if column == "file" else ">" for column in columns]
         self._keys = [f"{json.dumps(column)}: " for column in columns]
@@ -72,14 +72,15 @@ class RowWriter:
         """Write rows, one value for each column, and flush them."""
         rows = list(rows)
         cells = [
-            [spell(value) for spell, value in zip(self._spellers, row, strict=True)] for row in rows
+            [formatter(value) for formatter, value in zip(self._formatters, row, strict=True)]
+            for row in rows
         ]
         if self.format == "table":
             self._fit_table(rows, cells)
         self.write_lines(self._join(cells))
 
     def write_lines(self, lines: str) -> None:
-        """Write rows that another writer has already spelled."""
+        """Write rows that another writer has already formatted."""
         if lines:
             self._send(lines)
 
@@ -92,7 +93,8 @@ class RowWriter:
         if self._header_due:
             self._header_due = False
             header = [
-                spell(name) for spell, name in zip(self._spellers, self._columns, strict=True)
+                formatter(name)
+                for formatter, name in zip(self._formatters, self._columns, strict=True)
             ]
             lines = self._join([header]) + lines
         self._stream.write(lines)
@@ -110,13 +112,13 @@ class RowWriter:
         if self.format == "jsonl":
             pairs = [", ".join(map(str.__add__, self._keys, row)) for row in cells]
             return "".join([f"{{{row}}}\n" for row in pairs])
-        layout = zip(self._alignments, self._widths, strict=True)
-        template = "  ".join(f"{{:{alignment}{width}}}" for alignment, width in layout)
+        specs = zip(self._alignments, self._widths, strict=True)
+        template = "  ".join(f"{{:{alignment}{width}}}" for alignment, width in specs)
         return "".join([template.format(*row).rstrip() + "\n" for row in cells])
 
 
-def _speller(column: str, format: str) -> Callable[[Any], str]:
-    """Return the function that spells one column's values."""
+def _formatter(column: str, format: str) -> Callable[[Any], str]:
+    """Return the function that formats one column's values."""
     unit = next((unit for unit in _DECIMALS if column.endswith(unit)), "")
     decimals = _DECIMALS.get(unit, _OTHER_DECIMALS)[format != "table"]
     number_format = f"z.{decimals}f"
@@ -125,16 +127,16 @@ def _speller(column: str, format: str) -> Callable[[Any], str]:
     empty = "null" if format == "jsonl" else ""
 
     @lru_cache(maxsize=16)
-    def spell_text(text: str) -> str:
+    def format_text(text: str) -> str:
         if format == "csv":
             return _csv_cell(text, is_path=column == "file")
         return json.dumps(text) if format == "jsonl" else printable(text)
 
-    def spell(value: Any) -> str:
+    def format_value(value: Any) -> str:
         if value is None:
             return empty
         if isinstance(value, str):
-            return spell_text(value)
+            return format_text(value)
         if not isinstance(value, float) and isinstance(value, int | numbers.Integral):
             return str(int(value))
         if not math.isfinite(value):
@@ -142,7 +144,7 @@ def _speller(column: str, format: str) -> Callable[[Any], str]:
         number = f"{value:{number_format}}"
         return number[1:] if number == straight_behind else number
 
-    return spell
+    return format_value
 
 
 def _csv_cell(text: str, *, is_path: bool) -> str:

@@ -1,1 +1,3 @@
 """From evidence to sources, confidence and tracks."""
+
+__all__: list[str] = []  # Private.

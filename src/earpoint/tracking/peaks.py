@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg, mirror_deg, wrap_deg
-from earpoint.arrays import Flags, Floats, Integers
 from earpoint.methods.contract import Grid
+from earpoint.util.arrays import Flags, Floats, Integers
 
 MOST_PEAKS = 6
 # The blur that finds peaks keeps more than this share of any peak's confidence.
@@ -71,8 +71,8 @@ class PeakFinder:
                 twins = self._twins[cells]
                 mirrored = _merge_twins(peaks, self._measure(density * ~taken, twins))
                 taken = taken | (self._around[twins] & mirrored[:, None])
-            rows = map(Peak._make, zip(*peaks.tolist(), mirrored.tolist(), strict=True))
-            for frame, peak in zip(frames.tolist(), rows, strict=True):
+            measured = map(Peak._make, zip(*peaks.tolist(), mirrored.tolist(), strict=True))
+            for frame, peak in zip(frames.tolist(), measured, strict=True):
                 if peak.confidence >= least:
                     found[frame].append(peak)
             density[taken] = heights[taken] = 0

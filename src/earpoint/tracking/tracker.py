@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
-from earpoint.arrays import Floats
 from earpoint.methods.contract import Grid
-from earpoint.tracking.estimates import Estimate, Source
-from earpoint.tracking.evidence import Evidence
+from earpoint.tracking.estimates import Estimate, Evidence, Source
+from earpoint.tracking.options import TrackingSettings
 from earpoint.tracking.peaks import Peak, PeakFinder
-from earpoint.tracking.settings import TrackingSettings
 from earpoint.tracking.track import Track
+from earpoint.util.arrays import Floats
 
 START_CONFIDENCE = 0.8
 KEEP_CONFIDENCE = 0.45
@@ -129,7 +128,9 @@ class Tracker:
         if world_deg is not None:
             world_deg = wrap_deg(world_deg + self._settings.offset_deg)
         mounted_deg = self._as_mounted(azimuth_deg, tally.side_known)
-        source = Source(track.number, *mounted_deg, confidence, tally.rows * self._hop_s, world_deg)
+        source = Source(
+            track.number, *mounted_deg, confidence, tally.frames * self._hop_s, world_deg
+        )
         return tally.strength, track.credible, source
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:

@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
-from earpoint.arrays import Floats
 from earpoint.errors import EarpointError
+from earpoint.util.arrays import Floats
 
 YawOverTime: TypeAlias = Callable[[Floats], Floats]
 

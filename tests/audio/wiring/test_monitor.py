@@ -10,9 +10,9 @@ from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.findings import DEAD, DUPLICATED, INVERTED
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.audio.wiring.monitor import WiringMonitor
-from earpoint.heads.render import render
 from earpoint.heads.sofa import read_sofa
 from earpoint.heads.sphere import sphere_responses
+from earpoint.rendering.scene import render
 
 RATE_HZ = 16_000
 HOP = 256

@@ -4,9 +4,14 @@ from scipy import signal
 
 from earpoint.auditory import rms_pa
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
-from earpoint.methods.auditory.loudness import Normalizer
 from earpoint.methods.auditory.options import AuditoryOptions
-from earpoint.methods.auditory.patterns import HOP_SAMPLES, Listener, bands_below, salience
+from earpoint.methods.auditory.patterns import (
+    HOP_SAMPLES,
+    Normalizer,
+    PatternExtractor,
+    bands_below,
+    salience,
+)
 
 OUTPUTS = np.random.default_rng(0).standard_normal((PATTERN_SAMPLES, 3)) + np.array([-0.5, 0, 1])
 
@@ -59,16 +64,18 @@ def test_an_onset_outweighs_steady_sound_and_its_decay():
 
 
 def test_bands_above_the_bandwidth_get_no_weight():
-    listener = Listener(AuditoryOptions(), ["lso"], 27, bands_below(4000), 0)
-    weights = listener.push(noise(4 * HOP_SAMPLES)).weights[-1].sum(axis=(0, 1))
+    extractor = PatternExtractor(AuditoryOptions(), ["lso"], 27, bands_below(4000), 0)
+    weights = extractor.push(noise(4 * HOP_SAMPLES)).weights[-1].sum(axis=(0, 1))
     assert np.flatnonzero(weights).tolist() == list(range(20))
 
 
 def test_patterns_with_internal_noise_do_not_depend_on_blocks():
-    def listener(internal_noise):
-        return Listener(AuditoryOptions(internal_noise=internal_noise), ["lso", "mso"], 27, 27, 5)
+    def extractor(internal_noise):
+        return PatternExtractor(
+            AuditoryOptions(internal_noise=internal_noise), ["lso", "mso"], 27, 27, 5
+        )
 
-    audio, split = noise(6 * HOP_SAMPLES), listener(True)
+    audio, split = noise(6 * HOP_SAMPLES), extractor(True)
     parts = [split.push(part).values for part in np.split(audio, [HOP_SAMPLES, 4 * HOP_SAMPLES])]
-    np.testing.assert_array_equal(np.concatenate(parts), listener(True).push(audio).values)
-    assert not np.array_equal(np.concatenate(parts), listener(False).push(audio).values)
+    np.testing.assert_array_equal(np.concatenate(parts), extractor(True).push(audio).values)
+    assert not np.array_equal(np.concatenate(parts), extractor(False).push(audio).values)

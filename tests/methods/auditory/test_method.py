@@ -11,11 +11,11 @@ import earpoint
 from earpoint.audio.files import audio_files_in, read_mono
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
-from earpoint.heads.render import render
 from earpoint.heads.sofa import read_sofa
 from earpoint.methods.auditory.method import Lso
 from earpoint.methods.auditory.options import AuditoryOptions
-from earpoint.methods.material import Material
+from earpoint.methods.contract import Material
+from earpoint.rendering.scene import render
 
 AZIMUTHS_DEG = range(-75, 76, 15)
 

@@ -9,10 +9,9 @@ from earpoint.angles import arc_deg
 from earpoint.errors import EarpointError
 from earpoint.heads.responses import Responses
 from earpoint.heads.sphere import sphere_responses
-from earpoint.methods.contract import State
+from earpoint.methods.contract import Material, State
 from earpoint.methods.gcc.method import Fisher, Peak, Perceptron
 from earpoint.methods.gcc.options import GccOptions, PerceptronOptions
-from earpoint.methods.material import Material
 
 
 def fit(method, material=None, **options):

@@ -8,7 +8,7 @@ from support.scenes import scene, speech, sphere_head
 import earpoint
 from earpoint import Sound, render
 from earpoint.angles import arc_deg
-from earpoint.methods.material import Material
+from earpoint.methods.contract import Material
 from earpoint.methods.steered.method import Steered
 
 RATE_HZ = 16_000

@@ -4,7 +4,7 @@ Each holds its verdict through pauses, and changes it only on evidence.
 """
 
 from earpoint.audio.wiring.findings import DEAD, DUPLICATED, INVERTED, Finding
-from earpoint.audio.wiring.snapshot import Snapshot
+from earpoint.audio.wiring.measurement import Measurement
 
 
 def _power_ratio(decibels: float) -> float:
@@ -32,15 +32,15 @@ class DeadChannel:
         self.finding: Finding | None = None
         self._dead_power = 0.0
 
-    def update(self, snapshot: Snapshot) -> None:
-        powers, low_powers = snapshot.powers, snapshot.low_powers
+    def update(self, window: Measurement) -> None:
+        powers, low_powers = window.powers, window.low_powers
         weak = int(powers[1] < powers[0])
         strong = 1 - weak
-        heard_power = snapshot.inner_powers[strong]
+        heard_power = window.inner_powers[strong]
         if heard_power < _FAINTEST_POWER:
             return
         # A steady tone can all but cancel at one ear in a room, yet that ear still peaks there.
-        low_limit = self._BEYOND_A_ROOM_NODE if snapshot.same_peak else self._BEYOND_LOW_SHADOW
+        low_limit = self._BEYOND_A_ROOM_NODE if window.same_peak else self._BEYOND_LOW_SHADOW
         low_power = min(low_powers[strong], heard_power)
         if heard_power > self._BEYOND_ANY_SHADOW * powers[weak] or (
             low_power > self._LEAST_LOW_SHARE * powers[strong]
@@ -50,7 +50,7 @@ class DeadChannel:
             self._dead_power = powers[weak]
         elif self.finding and powers[strong] < self._WITHIN_SHADOW * powers[weak]:
             woke = powers[DEAD.index(self.finding)] > _RECOVERY_RISE * self._dead_power
-            if woke or max(snapshot.upright_bins) > self._COHERENT_BINS:
+            if woke or max(window.upright_bins) > self._COHERENT_BINS:
                 self.finding = None
 
 
@@ -73,12 +73,12 @@ class DuplicatedMono:
         self.finding: Finding | None = None
         self._copy_residual = 0.0
 
-    def update(self, snapshot: Snapshot, mean_power: float) -> None:
+    def update(self, window: Measurement, mean_power: float) -> None:
         """`mean_power` is the stream's so far, or zero while too little has been heard."""
-        power, residual = min(snapshot.powers), snapshot.residual_power
+        power, residual = min(window.powers), window.residual_power
         if power < _FAINTEST_POWER:
             return
-        panned = snapshot.gain < self._EQUAL_GAIN and snapshot.breadth >= self._BROADER_THAN_A_TONE
+        panned = window.gain < self._EQUAL_GAIN and window.breadth >= self._BROADER_THAN_A_TONE
         rounded_copy = power > self._BEYOND_ANY_REAL_HEAD * residual and (
             panned or mean_power > self._ON_AVERAGE * residual
         )
@@ -115,14 +115,14 @@ class InvertedPolarity:
         self._support_bins = 0.0
         self._bass_doubt_bins = 0.0
 
-    def update(self, snapshot: Snapshot) -> None:
-        against = snapshot.bass_in_phase if self.finding else -snapshot.bass_in_phase
-        against -= self._CHANCE_BASS_COSINE * snapshot.bass_bins
+    def update(self, window: Measurement) -> None:
+        against = window.bass_in_phase if self.finding else -window.bass_in_phase
+        against -= self._CHANCE_BASS_COSINE * window.bass_bins
         self._bass_doubt_bins = max(self._bass_doubt_bins + against, 0.0)
         self.doubtful = self._bass_doubt_bins > self._DOUBTFUL_BASS_BINS and against > 0
         if self._bass_doubt_bins > self._CONVINCING_BASS_BINS:
             self._overturn()
-        for upright, stray in zip(snapshot.upright_bins, snapshot.stray_bins, strict=True):
+        for upright, stray in zip(window.upright_bins, window.stray_bins, strict=True):
             against = upright if self.finding else -upright
             support = self._support_bins
             support += (max(-against, 0.0) - support) / self._SUPPORT_FRAMES

@@ -2,14 +2,22 @@
 
 from collections.abc import Iterable
 
-from earpoint.arrays import Floats
+import numpy as np
+
 from earpoint.audio.hops import HopCutter
-from earpoint.audio.wiring.clipping import ClipCounter
-from earpoint.audio.wiring.findings import Finding
+from earpoint.audio.wiring.findings import EARS, Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
+from earpoint.util.arrays import Floats
 
 _RATE_HZ = 16_000
 _HOP_SAMPLES = 256
+
+FULL_SCALE = 0.999
+
+_FEWEST_SAMPLES = 10
+_SMALLEST_SHARE = 1e-5
+_FAINTEST_CEILING = 0.01
+_STEEP_SHARE = 0.01
 
 
 def inspect_wiring(blocks: Iterable[Floats], sample_rate_hz: float) -> list[Finding]:
@@ -22,3 +30,43 @@ def inspect_wiring(blocks: Iterable[Floats], sample_rate_hz: float) -> list[Find
         monitor.faulty(cutter.push(block))
     monitor.faulty(cutter.flush())
     return monitor.findings + clipping.findings
+
+
+class ClipCounter:
+    """Counts clipped samples, at full scale or, if the level was lowered afterwards, below it."""
+
+    def __init__(self) -> None:
+        self._samples = 0
+        self._clipped = [0, 0]
+
+    def add(self, audio: Floats) -> None:
+        """Take the next block, (samples, 2)."""
+        self._samples += len(audio)
+        for ear in range(2):
+            self._clipped[ear] += _count_clipped(np.abs(audio[:, ear]))
+
+    @property
+    def findings(self) -> list[Finding]:
+        least = max(_FEWEST_SAMPLES, _SMALLEST_SHARE * self._samples)
+        return [
+            Finding(
+                "clipping",
+                f"the {ear} channel is clipping ({100 * clipped / self._samples:.2g}% of samples)",
+                "lower the input gain, equally on both channels",
+            )
+            for ear, clipped in zip(EARS, self._clipped, strict=True)
+            if clipped >= least
+        ]
+
+
+def _count_clipped(magnitudes: Floats) -> int:
+    ceiling = magnitudes.max(initial=0)
+    if FULL_SCALE <= ceiling <= 1:
+        return int(np.count_nonzero(magnitudes >= FULL_SCALE))
+    if ceiling < _FAINTEST_CEILING:
+        return 0
+    # Rounding flattens the crest of a low tone too, but that is not entered steeply.
+    on_top = magnitudes == ceiling
+    steep = magnitudes[:-3] < (1 - _STEEP_SHARE) * ceiling
+    flat_tops = steep & on_top[1:-2] & on_top[2:-1] & on_top[3:]
+    return int(np.count_nonzero(on_top)) if flat_tops.any() else 0

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
 from earpoint.errors import EarpointError
-from earpoint.files import PathLike, open_to_read
+from earpoint.util.arrays import Floats, Integers
+from earpoint.util.files import PathLike, open_to_read
 
 MAX_DIRECTIONS = 500_000
 MAX_SAMPLES = 4_000_000

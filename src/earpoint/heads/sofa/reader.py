@@ -5,17 +5,16 @@ import warnings
 import numpy as np
 
 from earpoint.angles import wrap_deg
-from earpoint.arrays import Floats
-from earpoint.audio.channels import pick_ears
+from earpoint.audio.limits import pick_ears
 from earpoint.errors import EarpointWarning
-from earpoint.files import PathLike
 from earpoint.heads.interaural import cues_of
 from earpoint.heads.responses import Responses
 from earpoint.heads.sides import Sides, judge_sides
 from earpoint.heads.sofa.container import Container, open_container
-from earpoint.heads.sofa.geometry import source_directions
-from earpoint.heads.sofa.plane import NEAR_PLANE_DEG, horizontal_plane
-from earpoint.heads.sofa.taps import Layout, Selection, read_layout, read_taps
+from earpoint.heads.sofa.geometry import NEAR_PLANE_DEG, horizontal_plane, source_directions
+from earpoint.heads.sofa.taps import Selection, Storage, read_storage, read_taps
+from earpoint.util.arrays import Floats
+from earpoint.util.files import PathLike
 
 _CHECKED_HZ = np.arange(200.0, 4000.0, 100.0)
 _FIX_GEOMETRY = "correct its SourcePosition or ListenerView"
@@ -38,11 +37,11 @@ def read_sofa(path: PathLike, channels: tuple[int, int] | None = None) -> Respon
         The receivers that are the left and the right ear, from 1, where there are more than two.
     """
     with open_container(path) as sofa:
-        layout = read_layout(sofa)
-        ears = _ears(sofa, layout, channels)
+        storage = read_storage(sofa)
+        ears = _ears(sofa, storage, channels)
         azimuths_deg, elevations_deg, distances = (
             values.ravel()
-            for values in source_directions(sofa, layout.measurements, layout.emitters)
+            for values in source_directions(sofa, storage.measurements, storage.emitters)
         )
         chosen = horizontal_plane(azimuths_deg, elevations_deg, distances)
         if not len(chosen):
@@ -50,19 +49,19 @@ def read_sofa(path: PathLike, channels: tuple[int, int] | None = None) -> Respon
                 _held_directions(elevations_deg),
                 f"use a file with sources within {NEAR_PLANE_DEG:g}° of the horizontal plane",
             )
-        taps, rate_hz = read_taps(sofa, layout, Selection(*divmod(chosen, layout.emitters), ears))
+        taps, rate_hz = read_taps(sofa, storage, Selection(*divmod(chosen, storage.emitters), ears))
     return _left_positive(sofa, _sounding(sofa, Responses(azimuths_deg[chosen], taps, rate_hz)))
 
 
-def _ears(sofa: Container, layout: Layout, channels: tuple[int, int] | None) -> tuple[int, int]:
-    if layout.receivers != 2 and (channels is None or layout.receivers == 1):
+def _ears(sofa: Container, storage: Storage, channels: tuple[int, int] | None) -> tuple[int, int]:
+    if storage.receivers != 2 and (channels is None or storage.receivers == 1):
         raise sofa.refusal(
-            f"holds {sofa.text('SOFAConventions') or 'SOFA'} responses for {layout.receivers} "
-            f"receiver{'s' * (layout.receivers > 1)}, not for two ears",
+            f"holds {sofa.text('SOFAConventions') or 'SOFA'} responses for {storage.receivers} "
+            f"receiver{'s' * (storage.receivers > 1)}, not for two ears",
             "use a two-ear file"
-            + ", or name the ears with --channels L,R" * (layout.receivers > 2),
+            + ", or name the ears with --channels L,R" * (storage.receivers > 2),
         )
-    return pick_ears(layout.receivers, channels, sofa.name)
+    return pick_ears(storage.receivers, channels, sofa.name)
 
 
 def _held_directions(elevations_deg: Floats) -> str:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earpoint.arrays import Complexes, Floats, Integers
+from earpoint.audio.convolution import fft_size
 from earpoint.audio.limits import check_sample_rate
-from earpoint.heads.convolution import fft_size
 from earpoint.heads.cues import lead
 from earpoint.heads.sofa.container import MAX_DIRECTIONS, MAX_SAMPLES, MAX_VALUES, Container
+from earpoint.util.arrays import Complexes, Floats, Integers
 
 _FIR, _REAL, _IMAGINARY, _SECTIONS = "Data.IR", "Data.Real", "Data.Imag", "Data.SOS"
 _MAX_DELAY_S = 1.0
@@ -19,7 +19,7 @@ _LEAD_SAMPLES = 32
 
 
 @dataclass(frozen=True)
-class Layout:
+class Storage:
     """How a file's filters are stored. `emitter_axis` is None where there is no such axis."""
 
     variable: str
@@ -39,7 +39,7 @@ class Selection:
     ears: tuple[int, int]
 
 
-def read_layout(sofa: Container) -> Layout:
+def read_storage(sofa: Container) -> Storage:
     """Find the filters and check their declared size, without reading them."""
     convention = sofa.text("SOFAConventions")
     variable = next((name for name in (_FIR, _REAL, _SECTIONS) if name in sofa), None)
@@ -50,33 +50,33 @@ def read_layout(sofa: Container) -> Layout:
         )
     shape = sofa.shape(variable)
     if len(shape) == 3:
-        layout = Layout(variable, shape[0], shape[1], 1, shape[2], None)
+        storage = Storage(variable, shape[0], shape[1], 1, shape[2], None)
     elif len(shape) == 4:
         emitters_first = convention == "MultiSpeakerBRIR" or sofa.text("DataType") == "FIRE"
         axis = 2 if emitters_first else 3
-        layout = Layout(variable, shape[0], shape[1], shape[axis], shape[5 - axis], axis)
+        storage = Storage(variable, shape[0], shape[1], shape[axis], shape[5 - axis], axis)
     else:
         raise sofa.refusal(f"{variable} is shaped {shape}, not (measurements, ears, samples)")
-    sofa.limit("a set", layout.measurements * layout.emitters, MAX_DIRECTIONS, "directions")
-    sofa.limit("responses", layout.length, MAX_SAMPLES, "samples")
-    return layout
+    sofa.limit("a set", storage.measurements * storage.emitters, MAX_DIRECTIONS, "directions")
+    sofa.limit("responses", storage.length, MAX_SAMPLES, "samples")
+    return storage
 
 
-def read_taps(sofa: Container, layout: Layout, selection: Selection) -> tuple[Floats, float]:
+def read_taps(sofa: Container, storage: Storage, selection: Selection) -> tuple[Floats, float]:
     """Return float32 (directions, samples, 2) with every delay inside, and the sample rate."""
-    _check_size(sofa, len(selection.measurements), layout.length)
-    stored = _read_filters(sofa, layout.variable, layout, selection)
+    _check_size(sofa, len(selection.measurements), storage.length)
+    stored = _read_filters(sofa, storage.variable, storage, selection)
     with np.errstate(all="ignore"):
-        if layout.variable == _REAL:
+        if storage.variable == _REAL:
             if sofa.shape(_IMAGINARY) != sofa.shape(_REAL):
                 raise sofa.refusal(f"{_REAL} and {_IMAGINARY} differ in shape")
-            imaginary = _read_filters(sofa, _IMAGINARY, layout, selection)
+            imaginary = _read_filters(sofa, _IMAGINARY, storage, selection)
             taps, rate_hz = _from_transfer_functions(sofa, stored + 1j * imaginary)
         else:
             rate_hz = _sample_rate_hz(sofa)
-            taps = stored if layout.variable == _FIR else _from_sections(sofa, stored, rate_hz)
+            taps = stored if storage.variable == _FIR else _from_sections(sofa, stored, rate_hz)
         if "Data.Delay" in sofa:
-            taps = _delayed(sofa, taps, _delays(sofa, layout, selection, rate_hz))
+            taps = _delayed(sofa, taps, _delays(sofa, storage, selection, rate_hz))
         return np.ascontiguousarray(taps.transpose(0, 2, 1), np.float32), rate_hz
 
 
@@ -84,15 +84,15 @@ def _check_size(sofa: Container, directions: int, samples: int) -> None:
     sofa.limit("a horizontal plane", 2 * directions * samples, MAX_VALUES, "values")
 
 
-def _read_filters(sofa: Container, variable: str, layout: Layout, selection: Selection) -> Floats:
+def _read_filters(sofa: Container, variable: str, storage: Storage, selection: Selection) -> Floats:
     """Return (directions, 2, length), reading nothing but the selected filters."""
-    filters = np.empty((len(selection.measurements), 2, layout.length), np.float32)
+    filters = np.empty((len(selection.measurements), 2, storage.length), np.float32)
     for emitter in np.unique(selection.emitters):
         places = np.flatnonzero(selection.emitters == emitter)
         places = places[np.argsort(selection.measurements[places])]
         rest: list[slice | int] = [slice(None)]
-        if layout.emitter_axis is not None:
-            rest.insert(layout.emitter_axis - 2, int(emitter))
+        if storage.emitter_axis is not None:
+            rest.insert(storage.emitter_axis - 2, int(emitter))
         for side, receiver in enumerate(selection.ears):
             rows = selection.measurements[places]
             filters[places, side] = sofa.read_part(variable, rows, receiver, *rest)
@@ -148,12 +148,12 @@ def _from_sections(sofa: Container, coefficients: Floats, rate_hz: float) -> Flo
     return np.fft.irfft(spectra)
 
 
-def _delays(sofa: Container, layout: Layout, selection: Selection, rate_hz: float) -> Floats:
+def _delays(sofa: Container, storage: Storage, selection: Selection, rate_hz: float) -> Floats:
     """Return each ear's delay in samples, beyond the one that all share: (directions, 2)."""
     stored = sofa.read("Data.Delay", 16 * MAX_DIRECTIONS)
     if not stored.any():
         return np.zeros((len(selection.measurements), 2))
-    full_shape = (layout.measurements, layout.receivers, layout.emitters)
+    full_shape = (storage.measurements, storage.receivers, storage.emitters)
     stored = np.atleast_3d(np.atleast_2d(stored))
     if stored.ndim > 3 or any(
         size not in (1, full) for size, full in zip(stored.shape, full_shape, strict=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import ndimage, sparse
 
-from earpoint.arrays import Floats, Integers
+from earpoint.util.arrays import Floats, Integers
 
 BINS = 48
 _BIN_SMOOTHING = 0.7

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from earpoint.arrays import Floats, Integers
+from earpoint.util.arrays import Floats, Integers
 
 PATTERN_SAMPLES = 8820
 _RMS_SEGMENT_SAMPLES = 512

@@ -6,19 +6,23 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
 from earpoint.auditory import SAMPLE_RATE_HZ, erb_centres_hz
 from earpoint.errors import EarpointError
 from earpoint.methods.auditory.bayes import BINS, Condition, NaiveBayes
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
 from earpoint.methods.auditory.neighbours import NearestNeighbours
 from earpoint.methods.auditory.options import AuditoryOptions, OlivesOptions
-from earpoint.methods.auditory.patterns import HOP_SAMPLES, WINDOW_HOPS, Listener, bands_below
-from earpoint.methods.conditions import roughen
-from earpoint.methods.contract import Analyzer, Framing, Grid, Method, State
-from earpoint.methods.examples import Example, Examples, make_examples
-from earpoint.methods.material import Material
-from earpoint.methods.probabilities import Probabilities
+from earpoint.methods.auditory.patterns import (
+    HOP_SAMPLES,
+    WINDOW_HOPS,
+    PatternExtractor,
+    bands_below,
+)
+from earpoint.methods.contract import Analyzer, Framing, Grid, Material, Method, State
+from earpoint.methods.supervised.conditions import roughen
+from earpoint.methods.supervised.examples import Example, Examples, make_examples
+from earpoint.methods.supervised.probabilities import Probabilities
+from earpoint.util.arrays import Floats, Integers
 
 _TRAINING_S, _HELD_OUT_S = 1.6, 2.0
 _MOST_HOPS_OF_A_TAKE = 80
@@ -30,11 +34,11 @@ Classifier = NearestNeighbours | NaiveBayes
 
 @dataclass(frozen=True)
 class _Scorer:
-    listener: Listener
+    extractor: PatternExtractor
     classifier: Classifier
 
     def score(self, audio: Floats) -> Floats:
-        return self.classifier.scores(*self.listener.push(audio))
+        return self.classifier.scores(*self.extractor.push(audio))
 
 
 class _Auditory(Method):
@@ -102,7 +106,7 @@ class _Auditory(Method):
             table = arrays["log_likelihoods"].reshape(edges[..., 0].size * BINS, 2, classes)
             method.classifier = NaiveBayes(part_of_row, edges, table)
         method.probabilities = Probabilities.from_arrays(arrays, cls.framing, grid, WINDOW_HOPS)
-        method._listener(SAMPLE_RATE_HZ / 2)  # Refuses an unsound seed now, not in mid-stream.
+        method._extractor(SAMPLE_RATE_HZ / 2)  # Refuses an unsound seed now, not in mid-stream.
         return method
 
     def describe(self) -> dict[str, str]:
@@ -120,12 +124,12 @@ class _Auditory(Method):
             "classifier": classifier,
         }
 
-    def _listener(self, bandwidth_hz: float) -> Listener:
+    def _extractor(self, bandwidth_hz: float) -> PatternExtractor:
         heard_bands = bands_below(bandwidth_hz)
-        return Listener(self.options, self.olives, self.bands, heard_bands, self.noise_seed)
+        return PatternExtractor(self.options, self.olives, self.bands, heard_bands, self.noise_seed)
 
     def _scorer(self, bandwidth_hz: float) -> _Scorer:
-        return _Scorer(self._listener(bandwidth_hz), self.classifier)
+        return _Scorer(self._extractor(bandwidth_hz), self.classifier)
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Classifier:
         azimuths_deg = self.grid.azimuths_deg
@@ -151,7 +155,7 @@ class _Auditory(Method):
         values, weights, labels = [], [], []
         for direction, audio in examples:
             hops = min(len(audio) // HOP_SAMPLES, _MOST_HOPS_OF_A_TAKE)
-            patterns = self._listener(SAMPLE_RATE_HZ / 2).push(audio[: hops * HOP_SAMPLES])
+            patterns = self._extractor(SAMPLE_RATE_HZ / 2).push(audio[: hops * HOP_SAMPLES])
             values.append(patterns.values[WINDOW_HOPS - 1 :])
             weights.append(patterns.weights[WINDOW_HOPS - 1 :])
             labels += [direction] * len(values[-1])

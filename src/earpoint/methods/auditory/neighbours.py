@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
+from earpoint.util.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)

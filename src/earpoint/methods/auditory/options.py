@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from earpoint.errors import EarpointError
-from earpoint.methods.choices import check_choice
+from earpoint.util.options import check_choice
 
 FEATURE_NAMES = ("decimation", "rms", "both", "mean")
 

@@ -1,16 +1,16 @@
-"""From a stream to features of its latest 200 ms, with a weight for each value."""
+"""From a stream, at a steady level, to features of its latest 200 ms with a weight for each."""
 
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import signal
 
-from earpoint.arrays import Floats
-from earpoint.auditory import AuditoryModel, Drnl, erb_centres_hz
+from earpoint.auditory import SAMPLE_RATE_HZ, AuditoryModel, Drnl, erb_centres_hz, rms_pa
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
-from earpoint.methods.auditory.loudness import Normalizer
 from earpoint.methods.auditory.options import AuditoryOptions
+from earpoint.util.arrays import Floats
 
 WINDOW_HOPS = 4
 HOP_SAMPLES = PATTERN_SAMPLES // WINDOW_HOPS
@@ -23,6 +23,14 @@ _STRENGTH_POWER = 0.7
 _STEADY_WEIGHT = 0.005
 _TINY = 1e-30
 _PASSBAND_SHARE = 0.95
+
+# Offset, rumble and treble beyond the bands must not set the level.
+_BAND_HZ = (120.0, 10_000.0)
+_MEMORY_S = 0.1
+_SILENT_POWER = 1e-20
+_SILENT_STATE = 1e-100
+
+_BANDPASS = signal.butter(2, _BAND_HZ, "bandpass", fs=SAMPLE_RATE_HZ)
 
 
 class Patterns(NamedTuple):
@@ -37,7 +45,7 @@ def bands_below(bandwidth_hz: float) -> int:
     return int(np.sum(erb_centres_hz() <= _PASSBAND_SHARE * bandwidth_hz))
 
 
-class Listener:
+class PatternExtractor:
     """Runs the model on one stream at a steady level, and gives a pattern for each hop.
 
     Parameters
@@ -102,3 +110,32 @@ def salience(envelope: Floats) -> Floats:
     strength = (np.maximum(now, 0) / (now.max() + _TINY)) ** _STRENGTH_POWER
     weights: Floats = (rise**_ONSET_POWER + _STEADY_WEIGHT) * strength
     return weights
+
+
+class Normalizer:
+    """Brings both ears to one level, causally. The LSO's output changes with the level."""
+
+    def __init__(self, level_db_spl: float) -> None:
+        self._rms_pa = rms_pa(level_db_spl)
+        # The first sample is taken off, or an offset would start as a click in both ears.
+        self._offset: Floats | None = None
+        self._state = np.zeros((len(_BANDPASS[1]) - 1, 2))
+        # The power, and the weight of what has been heard, so that the start is not too loud.
+        self._sums = np.zeros((1, 2))
+
+    def push(self, audio: Floats) -> tuple[Floats, Floats]:
+        """Turn (samples, 2) into pascals, each sample scaled by the RMS up to that moment.
+
+        That RMS comes back too, shaped (samples,).
+        """
+        if self._offset is None:
+            self._offset = audio[0].astype(float)
+        sound, state = signal.lfilter(*_BANDPASS, audio - self._offset, axis=0, zi=self._state)
+        # Left alone, silence would take the filters into slow denormal numbers.
+        self._state = np.where(np.abs(state) > _SILENT_STATE, state, 0)
+        terms = np.ones_like(sound)
+        terms[:, 0] = np.einsum("se,se->s", sound, sound) / 2 + _SILENT_POWER
+        decay = np.exp(-1 / (_MEMORY_S * SAMPLE_RATE_HZ))
+        sums, self._sums = signal.lfilter([1], [1, -decay], terms, axis=0, zi=self._sums)
+        rms = np.sqrt(sums[:, 0] / sums[:, 1])
+        return sound * (self._rms_pa / rms[:, None]), rms

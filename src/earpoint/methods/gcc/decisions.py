@@ -4,9 +4,10 @@ from typing import Protocol
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.audio.stft import Overlap
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ, Correlator
-from earpoint.methods.segments import MovingSum, Overlap
+from earpoint.methods.supervised.segments import MovingSum
+from earpoint.util.arrays import Floats
 
 
 class Classifier(Protocol):

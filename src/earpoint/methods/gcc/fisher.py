@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
+from earpoint.util.arrays import Floats, Integers
 
 # No variance falls below this share of the mean variance of all the data.
 _VARIANCE_FLOOR = 1e-5

@@ -9,9 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from earpoint.arrays import Floats, Integers
-from earpoint.methods.contract import Analyzer, Framing, Grid, Method, State
-from earpoint.methods.examples import Examples, make_examples, more_examples
+from earpoint.methods.contract import Analyzer, Framing, Grid, Material, Method, State
 from earpoint.methods.gcc.decisions import Classifier, SlidingScorer
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.options import GccOptions, PeakOptions, PerceptronOptions
@@ -24,8 +22,9 @@ from earpoint.methods.gcc.waveforms import (
     Correlator,
     max_lag_for,
 )
-from earpoint.methods.material import Material
-from earpoint.methods.probabilities import Probabilities
+from earpoint.methods.supervised.examples import Examples, make_examples, more_examples
+from earpoint.methods.supervised.probabilities import Probabilities
+from earpoint.util.arrays import Floats, Integers
 
 _HOP_S = 0.024
 _TRAINING_S, _HELD_OUT_S = 4.0, 2.0

@@ -5,10 +5,10 @@ from numbers import Integral
 from typing import Any, get_args
 
 from earpoint.errors import EarpointError
-from earpoint.methods.choices import check_choice
-from earpoint.methods.examples import DEFAULT_STEP_DEG
 from earpoint.methods.gcc.perceptron import KernelName
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ
+from earpoint.methods.supervised.examples import DEFAULT_STEP_DEG
+from earpoint.util.options import check_choice
 
 _LONGEST_DECISION_S = 2.5
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
+from earpoint.util.arrays import Floats, Integers
 
 _POINTS_PER_LAG = 16
 _ROWS_PER_BLOCK = 512

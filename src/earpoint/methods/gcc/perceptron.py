@@ -5,7 +5,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
+from earpoint.util.arrays import Floats, Integers
 
 KernelName: TypeAlias = Literal["linear", "polynomial", "rbf"]
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
-from earpoint.methods.conditions import roughen
-from earpoint.methods.examples import Example, Examples
+from earpoint.methods.contract import Material
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ, Correlator
-from earpoint.methods.material import Material
+from earpoint.methods.supervised.conditions import roughen
+from earpoint.methods.supervised.examples import Example, Examples
+from earpoint.util.arrays import Floats, Integers
 
 _CONDITIONS = 32
 _WAVEFORMS_PER_CONDITION = 20

@@ -8,18 +8,18 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from earpoint.arrays import Complexes, Floats
+from earpoint.audio.stft import hann
 from earpoint.heads.interaural import interaural_delays_s
 from earpoint.heads.responses import Responses
-from earpoint.methods.segments import (
+from earpoint.methods.supervised.segments import (
     TINY,
     MovingSum,
     count_segments,
     floored,
-    hann,
     phase_transform,
     segment_spectra,
 )
+from earpoint.util.arrays import Complexes, Floats
 
 Weighting: TypeAlias = Literal["plain", "equalized", "phat", "scot"]
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.methods.steered.decoding import Decoding
 from earpoint.methods.steered.features import Observer
 from earpoint.methods.steered.layers import Weights
@@ -11,6 +10,7 @@ from earpoint.methods.steered.prominence import Prominence, lone_tone
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.weighting import Weighting
+from earpoint.util.arrays import Floats
 
 _FORGETTING_TURN_DEG = 6.0
 

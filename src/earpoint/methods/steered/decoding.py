@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
 from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layers import Memory, Weights, dense, part_of, rectify
 from earpoint.methods.steered.layout import neighbours
+from earpoint.util.arrays import Floats, Integers
 
 REACHES = (2, 1)
 _LOWEST_LOGIT = -30.0

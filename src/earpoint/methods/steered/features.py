@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.methods.steered.layout import UNITS
+from earpoint.util.arrays import Floats
 
 FEATURES = 16
 EGO_FEATURES = 2

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from earpoint.arrays import Floats
+from earpoint.util.arrays import Floats
 
 Weights: TypeAlias = Mapping[str, Floats]
 

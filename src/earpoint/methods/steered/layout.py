@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
-from earpoint.arrays import Floats, Integers
 from earpoint.methods.contract import Framing, Grid
+from earpoint.util.arrays import Floats, Integers
 
 SAMPLE_RATE_HZ = 16_000
 FRAME_SAMPLES = 512

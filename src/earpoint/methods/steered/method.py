@@ -6,17 +6,16 @@ from typing import Any, Self
 import numpy as np
 
 from earpoint.angles import fold_deg
-from earpoint.arrays import Floats
 from earpoint.errors import EarpointError
 from earpoint.heads.interaural import cues_of
-from earpoint.methods.contract import Method, State
-from earpoint.methods.material import Material
+from earpoint.methods.contract import Material, Method, State
 from earpoint.methods.steered.analyzer import SteeredAnalyzer
 from earpoint.methods.steered.layers import WEIGHTS_PATH, shipped_weights
 from earpoint.methods.steered.layout import CIRCLE, FRAMING, FREQUENCIES_HZ, FRONT, pool_bins
 from earpoint.methods.steered.recorded import cues_of_takes, mean_covariance
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.table import Table
+from earpoint.util.arrays import Floats
 
 BUILTIN_HEAD_PATH = WEIGHTS_PATH.with_name("builtin-head.npz")
 

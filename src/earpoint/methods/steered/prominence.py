@@ -5,10 +5,10 @@ One voice of a crowd can be placed with confidence and still be no source that a
 
 import numpy as np
 
-from earpoint.arrays import Flags, Floats
 from earpoint.methods.steered.features import Observation
 from earpoint.methods.steered.layers import Memory, Weights, part_of, rectify, sigmoid_of_twice
 from earpoint.methods.steered.layout import FRAMES_PER_ROW, UNITS
+from earpoint.util.arrays import Flags, Floats
 
 _TONE_SHARE = 0.88
 _NEW_SOUND_RISE = 1.6

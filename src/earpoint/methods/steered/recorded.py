@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earpoint.arrays import Floats
 from earpoint.audio.sound import Sound
 from earpoint.heads.cues import Cues
-from earpoint.methods.material import Take
 from earpoint.methods.steered.features import ABSOLUTE_FLOOR, Observer
 from earpoint.methods.steered.layers import Weights
 from earpoint.methods.steered.layout import (
@@ -24,6 +22,8 @@ from earpoint.methods.steered.layout import (
 )
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.weighting import Weighting
+from earpoint.takes.take import Take
+from earpoint.util.arrays import Floats
 
 # A take is long, so it can afford to keep only its most direct moments.
 _TRUST_POWER = 2

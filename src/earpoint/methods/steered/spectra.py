@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
-from earpoint.methods.segments import hann
+from earpoint.audio.stft import hann
 from earpoint.methods.steered.layout import FADE_IN_SAMPLES, FRAME_HOP_SAMPLES, FRAME_SAMPLES
+from earpoint.util.arrays import Floats
 
 _WINDOW = hann(FRAME_SAMPLES)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.methods.steered.features import Observation, ego_phase
 from earpoint.methods.steered.layout import (
     BANDS,
@@ -13,6 +12,7 @@ from earpoint.methods.steered.layout import (
     pool_bins,
 )
 from earpoint.methods.steered.table import Table
+from earpoint.util.arrays import Floats
 
 # Each cue is a point on a circle, so that a match is a dot product: the phase, twice the phase
 # (a sharper peak), and the level difference wound at a coarse and at a fine pitch.

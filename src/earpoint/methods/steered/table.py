@@ -6,10 +6,10 @@ from typing import Literal, Self, get_args
 import numpy as np
 
 from earpoint.angles import covers_circle, fold_deg, mirror_deg
-from earpoint.arrays import Floats
 from earpoint.heads.cues import Cues
 from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layout import CIRCLE, FREQUENCIES_HZ, FRONT
+from earpoint.util.arrays import Floats
 
 Kind = Literal["measured", "recorded", "generic"]
 

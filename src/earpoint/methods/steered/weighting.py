@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from earpoint.arrays import Floats
 from earpoint.methods.steered.layers import (
     Memory,
     Weights,
@@ -12,6 +11,7 @@ from earpoint.methods.steered.layers import (
     sigmoid_of_twice,
 )
 from earpoint.methods.steered.layout import FRAMES_PER_ROW, PATCHES, UNITS
+from earpoint.util.arrays import Floats
 
 
 class Weighting:

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from earpoint.angles import arc_deg
-from earpoint.arrays import Floats
+from earpoint.audio.convolution import convolve
 from earpoint.audio.files import audio_files_in, read_mono
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
-from earpoint.files import PathLike
-from earpoint.heads.convolution import convolve
 from earpoint.heads.directions import responses_along, responses_at_rate
 from earpoint.heads.responses import Responses
-from earpoint.methods.examples import Example
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ, Correlator
+from earpoint.methods.supervised.examples import Example
+from earpoint.util.arrays import Floats
+from earpoint.util.files import PathLike
 
 AZIMUTHS_DEG = np.arange(-90.0, 91.0, 10.0)
 SNR_DB = 40.0

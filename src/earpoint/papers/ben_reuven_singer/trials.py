@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
 from earpoint.methods.gcc.decisions import Classifier
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.peak import PeakHistograms
@@ -14,6 +13,7 @@ from earpoint.methods.gcc.training import labelled_waveforms
 from earpoint.methods.gcc.waveforms import Correlator
 from earpoint.methods.gcc.widrow_hoff import WidrowHoff
 from earpoint.papers.ben_reuven_singer.corpus import AZIMUTHS_DEG, Corpus
+from earpoint.util.arrays import Floats, Integers
 
 CLASSES = len(AZIMUTHS_DEG)
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earpoint.arrays import Floats, Integers
+from earpoint.audio.convolution import convolve
 from earpoint.auditory import SAMPLE_RATE_HZ, AuditoryModel, rms_pa
-from earpoint.auditory.level import LEVEL_DB_SPL
-from earpoint.heads.convolution import convolve
+from earpoint.auditory.inputs import LEVEL_DB_SPL
 from earpoint.heads.directions import responses_along, responses_at_rate
 from earpoint.heads.responses import Responses
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
-from earpoint.threads import one_blas_thread
+from earpoint.util.arrays import Floats, Integers
+from earpoint.util.process import one_blas_thread
 
 AZIMUTHS_DEG = np.arange(-90.0, 91.0, 5.0)
 TRAINING_PATTERNS = 20

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from earpoint.arrays import Floats
 from earpoint.output.figures import new_figure
 from earpoint.papers.koshkina_bouse.experiment import AZIMUTHS_DEG
+from earpoint.util.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,0 +1,1 @@
+"""What the papers' methods share: labelled examples, and the step from scores to density."""

@@ -1,0 +1,147 @@
+"""The streaming core: blocks of audio in, estimates out. Files run through it too."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earpoint.angles import wrap_deg
+from earpoint.audio.hops import HopCutter, as_ears, silent_hops
+from earpoint.audio.limits import check_sample_rate
+from earpoint.audio.wiring.findings import Finding
+from earpoint.audio.wiring.monitor import WiringMonitor
+from earpoint.errors import EarpointError
+from earpoint.methods.contract import AttentiveAnalyzer, Method
+from earpoint.tracking.estimates import Estimate, Evidence, Source
+from earpoint.tracking.options import TrackingSettings
+from earpoint.tracking.tracker import Tracker
+from earpoint.tracking.yaw import YawLog, YawOverTime
+from earpoint.util.arrays import Floats
+from earpoint.util.process import one_blas_thread
+
+
+class Stream:
+    """Locates sources in audio that arrives block by block. Get one from `Model.stream`.
+
+    The estimates do not depend on how the audio is split into blocks, and memory does not grow
+    with time.
+    """
+
+    def __init__(
+        self,
+        method: Method,
+        sample_rate_hz: float,
+        settings: TrackingSettings,
+        on_evidence: Callable[[Evidence], Any] | None = None,
+    ) -> None:
+        check_sample_rate(sample_rate_hz, "the stream")
+        self.sample_rate_hz = sample_rate_hz
+        self._method = method
+        self._settings = settings
+        self._on_evidence = on_evidence
+        self.reset()
+
+    def reset(self) -> None:
+        """Start afresh: time 0, no tracks, nothing remembered."""
+        framing = self._method.framing
+        self._cutter = HopCutter(self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples)
+        self._analyzer = self._method.analyzer(min(self.sample_rate_hz, framing.sample_rate_hz) / 2)
+        self._attentive = self._analyzer if isinstance(self._analyzer, AttentiveAnalyzer) else None
+        self._monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
+        self._tracker = Tracker(self._method.grid, framing.hop_s, self._settings)
+        self._yaw_log = YawLog()
+        self._yaw: YawOverTime | None = None
+        self._last_yaw_deg: float | None = None
+        self._hops_out = 0
+        self._skipped_s = 0.0
+        self._flushed = False
+
+    def push(
+        self, block: ArrayLike, head_yaw_deg: float | YawOverTime | None = None
+    ) -> list[Estimate]:
+        """Take the next audio and return the estimates that it completes.
+
+        Parameters
+        ----------
+        block : (samples, 2)
+            Left ear first, float or integer. It is not kept, so its buffer may be reused.
+        head_yaw_deg
+            Where the head faces at the end of the block, positive left, or a function from an
+            array of times in seconds to that. Left out, the last one holds.
+        """
+        if self._flushed:
+            raise EarpointError("the stream has been flushed; call reset() to start a new one")
+        audio = as_ears(block)
+        if callable(head_yaw_deg):
+            self._yaw = head_yaw_deg
+        elif head_yaw_deg is not None:
+            end_s = (self._cutter.samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
+            self._yaw_log.add(end_s, head_yaw_deg)
+            self._yaw = self._yaw_log
+        return self._estimate(self._cutter.push(audio))
+
+    def flush(self) -> list[Estimate]:
+        """End the stream and return its last estimates."""
+        if self._flushed:
+            return []
+        self._flushed = True
+        return self._estimate(self._cutter.flush())
+
+    def skip(self, duration_s: float) -> None:
+        """Note that audio was lost, so that later time stamps stay true."""
+        if not duration_s >= 0:
+            raise EarpointError(f"a skip must last 0 seconds or more; got {duration_s}")
+        self._skipped_s += duration_s
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every source heard so far, strongest first."""
+        return self._tracker.sources()
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The wiring faults seen so far."""
+        return self._monitor.findings
+
+    def _estimate(self, audio: Floats) -> list[Estimate]:
+        if not len(audio):
+            return []
+        framing = self._method.framing
+        hops = len(audio) // framing.hop_samples
+        ends_s = (self._hops_out + np.arange(1, hops + 1)) * framing.hop_s
+        # Until a method's window has filled, a frame describes the middle of what there is.
+        times_s = np.maximum(ends_s - framing.lag_s, (ends_s - framing.hop_s) / 2) + self._skipped_s
+        self._hops_out += hops
+        yaws_deg = None if self._yaw is None else self._yaw(times_s)
+        with one_blas_thread:
+            density, prominence = self._analyze(audio, yaws_deg)
+            faulty = self._monitor.faulty(audio)
+        silent = silent_hops(audio, framing.hop_samples)
+        density[silent if self._settings.forced else silent | faulty] = 0
+        evidence = Evidence(times_s, self._method.grid.azimuths_deg, density, prominence)
+        if self._on_evidence is not None:
+            self._on_evidence(evidence)
+        return self._tracker.follow(evidence, yaws_deg)
+
+    def _analyze(self, audio: Floats, yaws_deg: Floats | None) -> tuple[Floats, Floats | None]:
+        """Return the density and the prominence."""
+        framing, analyzer = self._method.framing, self._attentive
+        hops, step = framing.hops_per_call, framing.hops_per_call * framing.hop_samples
+        parts = [audio[start : start + step] for start in range(0, len(audio), step)]
+        if analyzer is None:
+            return np.concatenate([self._analyzer.analyze(part) for part in parts]), None
+        turns_deg = self._turns_deg(yaws_deg)
+        attended = [
+            analyzer.attend(part, None if turns_deg is None else turns_deg[n * hops :][:hops])
+            for n, part in enumerate(parts)
+        ]
+        density, prominence = map(np.concatenate, zip(*attended, strict=True))
+        return density, prominence
+
+    def _turns_deg(self, yaws_deg: Floats | None) -> Floats | None:
+        if yaws_deg is None:
+            return None
+        before_deg = yaws_deg[0] if self._last_yaw_deg is None else self._last_yaw_deg
+        self._last_yaw_deg = yaws_deg[-1]
+        return wrap_deg(np.diff(yaws_deg, prepend=before_deg))

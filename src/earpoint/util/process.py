@@ -1,0 +1,54 @@
+"""All that Earpoint changes in the process that hosts it: BLAS threads and the allocator."""
+
+import threading
+from contextlib import ExitStack
+from functools import cache
+from typing import Any
+
+_SPARE_BYTES = 16 * 2**20
+
+
+class _OneBlasThread:
+    """Keeps NumPy's BLAS to one thread while Earpoint works.
+
+    The methods' matrices are small, so more threads gain nothing, and on a busy machine they wait
+    on each other and make the work many times slower. The limit is the whole process's: the first
+    thread in sets it, and the last out lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def keep_spare_memory() -> None:
+    """Stop glibc from handing each block's work arrays back to the system, and faulting them in.
+
+    Those page faults can take a quarter of the time. glibc keeps spare memory in proportion to the
+    largest allocation that it has seen freed, so this frees one, untouched. Elsewhere it is idle.
+    """
+    bytes(_SPARE_BYTES)
