@@ -2,7 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench train
+# The measured heads, rooms and sounds (docs/data.md), in the clone or beside it.
+EARPOINT_DATA ?= $(firstword $(wildcard data ../shared/data) data)
+export EARPOINT_DATA
+
+.PHONY: demo test lint bench scorecard train
 
 demo: .venv/.installed
 	$(BIN)/earpoint demo
@@ -10,19 +14,25 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest
 
+# training/ is type-checked only where `make train` has installed torch.
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+	if $(BIN)/pip show --quiet torch 2>/dev/null; then $(BIN)/mypy training; fi
 
 # For some of them only: make bench TOPICS="startup batch"
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(TOPICS)
 
+# For some of them only: make scorecard SUITES="quiet noisy"
+scorecard: .venv/.installed-dev
+	$(BIN)/python -m benchmarks.scorecard $(SUITES)
+
 # Rebuilds the shipped weights and the built-in head; run it again to resume. The MALLOC settings
 # stop glibc from returning each step's arrays to the system, only to fault them in again.
-DATA ?= ../shared/data/train
+DATA = "$(EARPOINT_DATA)/train"
 train: .venv/.installed
 	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=4000000000 \

@@ -15,7 +15,7 @@ DURATION_S = 2
 
 def smooth(values: Floats, time_constant_s: float) -> Floats:
     decay = np.exp(-1 / (RATE_HZ * time_constant_s))
-    return signal.lfilter([1 - decay], [1, -decay], values)
+    return np.asarray(signal.lfilter([1 - decay], [1, -decay], values))
 
 
 def weighted(values: Floats, weights: Floats, time_constant_s: float) -> Floats:
@@ -49,12 +49,12 @@ class BandByBand:
         compressed = self.bands["stick_compressed_gain"][band] * np.sqrt(np.sqrt(size))
         x = np.copysign(np.minimum(self.bands["stick_gain"][band] * size, compressed), x)
         x = signal.sosfilt(self.sections(band, nonlinear_gammatone=3, nonlinear_lowpass=3), x)
-        return self.bands["linear_gain"][band] * linear + x
+        return np.asarray(self.bands["linear_gain"][band] * linear + x)
 
     def lso(self, hair: Floats) -> Floats:
         c = smooth(np.maximum(hair, 0) ** 0.24, 1e-4)
         left, right = weighted(np.maximum(np.tanh(100 * (c - delayed(c, 8)[::-1])), 0), c, 6e-3)
-        return right - left
+        return np.asarray(right - left)
 
     def mso(self, hair: Floats) -> Floats:
         u = signal.sosfilt(self.mso_lowpass, hair)
@@ -62,7 +62,8 @@ class BandByBand:
         q = np.maximum(d * (d - u)[::-1], 0)
         q *= q.all(axis=0)
         left, right = weighted(q, q, 1 / (2 * np.pi * 64))
-        return (left - right) / np.maximum(np.maximum(left, right), np.finfo(float).tiny)
+        larger: Floats = np.maximum(np.maximum(left, right), np.finfo(float).tiny)
+        return np.asarray((left - right) / larger)
 
     def process(self, pressure_pa: Floats) -> Floats:
         """Return (olive, band, sample)."""

@@ -8,16 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 import earpoint
-from benchmarks.harness import SHARED, Figure
+from benchmarks.harness import DATA, Figure
+from benchmarks.workloads import SPEECH
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
-from earpoint.audio.files import audio_files_in, read_mono
-from earpoint.audio.sound import Sound
-from earpoint.heads.sofa import read_sofa
-from earpoint.models.model import Model
-from earpoint.rendering.scene import render
 from earpoint.util.arrays import Floats
 
-TEST = SHARED / "data" / "test"
+TEST = DATA / "test"
 AZIMUTHS_DEG = np.tile(np.arange(-90.0, 91.0, 5.0), 3)
 CLIP_S = 0.5
 RATE_HZ = 16_000
@@ -35,32 +31,32 @@ SCENES = {
 def clips(room: str, snr_db: float | None) -> list[Floats]:
     """Cut half a second from running speech, so that the echoes of earlier words are in it."""
     rng, samples = np.random.default_rng(0), round(CLIP_S * RATE_HZ)
-    responses = read_sofa(TEST / "rooms" / f"{room}.sofa")
-    voices = [read_mono(path).at_rate(RATE_HZ) for path in audio_files_in(TEST / "speech")]
+    responses = earpoint.read_sofa(TEST / "rooms" / f"{room}.sofa")
+    voices = [earpoint.read_mono(path).at_rate(RATE_HZ) for path in sorted(SPEECH.iterdir())]
     heard = []
     for index, azimuth_deg in enumerate(AZIMUTHS_DEG):
         voice = voices[index % len(voices)]
         pieces = voice[: len(voice) // samples * samples].reshape(-1, samples)
         levels = pieces[1:].std(axis=1)
         spoken = rng.choice(np.flatnonzero(levels >= 0.5 * voice.std()))
-        dry = Sound(pieces[spoken : spoken + 2].ravel(), RATE_HZ)
-        scene = render(dry, responses, azimuth_deg, snr_db=snr_db, seed=index)
+        dry = earpoint.Sound(pieces[spoken : spoken + 2].ravel(), RATE_HZ)
+        scene = earpoint.render(dry, responses, azimuth_deg, snr_db=snr_db, seed=index)
         heard.append(scene.audio[samples : 2 * samples])
     return heard
 
 
 def as_recorded(audio: Floats, level_dbfs: float) -> Floats:
     """Set the RMS level, then clip and round as a 16-bit file does."""
-    scaled = audio * (10 ** (level_dbfs / 20) / audio.std())
+    scaled: Floats = audio * (10 ** (level_dbfs / 20) / audio.std())
     return np.round(np.clip(scaled, -1, 1) * 2**15) / 2**15
 
 
-def forced_error_deg(model: Model, heard: list[Floats]) -> float:
+def forced_error_deg(model: earpoint.Model, heard: list[Floats]) -> float:
     results = [earpoint.locate(audio, RATE_HZ, model=model, min_confidence=0) for audio in heard]
     return float(np.mean(np.abs([result.azimuth_deg for result in results] - AZIMUTHS_DEG)))
 
 
-def honesty(name: str, model: Model, heard: list[Floats]) -> Iterator[Figure]:
+def honesty(name: str, model: earpoint.Model, heard: list[Floats]) -> Iterator[Figure]:
     """Compare what the rows claim, under the default settings, with how often they are right."""
     results = [earpoint.locate(audio, RATE_HZ, model=model) for audio in heard]
     rows = [

@@ -6,9 +6,9 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
 
 import earpoint
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, scratch
 from benchmarks.processes import EARPOINT, best_costs
-from benchmarks.workloads import scratch, write_recording
+from benchmarks.workloads import write_recording
 
 _FILE_S = 2.0
 _TIMING_NOISE = 1.1

@@ -6,9 +6,9 @@ from functools import partial
 import soundfile
 
 import earpoint
-from benchmarks.harness import SHARED, Figure
+from benchmarks.harness import DATA, Figure, scratch
 from benchmarks.processes import EARPOINT, both_ways, cost
-from benchmarks.workloads import HEAD, ROOM, scratch, speech, write_takes
+from benchmarks.workloads import HEAD, ROOM, speech, write_takes
 
 _LONGEST_CALIBRATION_S = 5.0
 
@@ -21,7 +21,7 @@ def run(large_s: float = 600) -> Iterator[Figure]:
 def _calibration(large_s: float) -> Iterator[Figure]:
     with scratch() as folder:
         model = folder / "model.earpoint"
-        paths = sorted((SHARED / "data").rglob("*.sofa"))
+        paths = sorted(DATA.rglob("*.sofa"))
         slowest_s = max(cost([*EARPOINT, "calibrate", path, "-o", model]).wall_s for path in paths)
         name = f"calibrate from the slowest of {len(paths)} SOFA files: command"
         yield Figure(name, slowest_s, "s", at_most=_LONGEST_CALIBRATION_S)

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import earpoint
-from benchmarks.harness import SHARED, Figure
+from benchmarks.harness import DATA, Figure, scratch
 from benchmarks.processes import both_ways
-from benchmarks.workloads import HEAD, ROOM, SPEECH, scratch, write_recording
+from benchmarks.workloads import HEAD, ROOM, SPEECH, push_live_blocks, write_recording
 from earpoint.audio.files import open_audio
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.papers import ben_reuven_singer, koshkina_bouse
 
-_KEMAR = SHARED / "data/train/heads/mit-kemar.sofa"
+_KEMAR = DATA / "train/heads/mit-kemar.sofa"
 _LONGEST_REPRODUCTION_S = 180
-_LIVE_BLOCK_S = 0.01
 
 
 def run(sizes_s: tuple[float, ...] = (5, 600), papers: bool = True) -> Iterator[Figure]:
@@ -41,7 +40,7 @@ def _on_audio(folder: Path, duration_s: float) -> Iterator[Figure]:
     yield from both_ways(
         f"listen to stdin, or push 10 ms blocks, {size}",
         ["listen", "-"],
-        lambda: _push_blocks(sound),
+        lambda: push_live_blocks(sound),
         stdin=talk,
     )
 
@@ -49,13 +48,6 @@ def _on_audio(folder: Path, duration_s: float) -> Iterator[Figure]:
 def _check(path: Path) -> None:
     with open_audio(path) as audio:
         inspect_wiring(audio.blocks(), audio.sample_rate_hz)
-
-
-def _push_blocks(sound: earpoint.Sound) -> None:
-    stream = earpoint.load().stream(sound.sample_rate_hz)
-    step = round(_LIVE_BLOCK_S * sound.sample_rate_hz)
-    for start in range(0, len(sound.audio), step):
-        stream.push(sound.audio[start : start + step])
 
 
 def _reproductions(folder: Path) -> Iterator[Figure]:

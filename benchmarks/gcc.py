@@ -8,23 +8,22 @@ import scipy.signal
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
+import earpoint
 from benchmarks.harness import Figure, best_times_s
-from earpoint.audio.sound import Sound
 from earpoint.heads.sounds import synthetic_speech
-from earpoint.heads.sphere import sphere_responses
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.waveforms import SAMPLE_RATE_HZ, Correlator
-from earpoint.rendering.scene import render
+from earpoint.util.arrays import Floats, Integers
 
 MAX_LAG = 13
 AZIMUTHS_DEG = np.arange(-90.0, 91.0, 10.0)
 
 
-def scene(azimuth_deg, duration_s, seed):
+def scene(azimuth_deg: float | tuple[float, float], duration_s: float, seed: int) -> Floats:
     dry = synthetic_speech(duration_s, SAMPLE_RATE_HZ, np.random.default_rng(seed))
-    wet = render(
-        Sound(dry, SAMPLE_RATE_HZ),
-        sphere_responses(),
+    wet = earpoint.render(
+        earpoint.Sound(dry, SAMPLE_RATE_HZ),
+        earpoint.sphere_responses(),
         azimuth_deg,
         t60_s=0.4,
         hiss_db=40,
@@ -33,12 +32,12 @@ def scene(azimuth_deg, duration_s, seed):
     return wet.audio[: len(dry)]
 
 
-def plain_waveforms(audio):
+def plain_waveforms(audio: Floats) -> Floats:
     """PHAT as one would first write it: every segment at once, through the FFT and back."""
     segments = sliding_window_view(audio, 256, axis=0)[::96]
     spectra = scipy.fft.rfft(segments * scipy.signal.get_window("hann", 256), 512)
     cross = spectra[:, 0] * spectra[:, 1].conj()
-    correlation = scipy.fft.irfft(cross / (np.abs(cross) + 1e-20))
+    correlation: Floats = scipy.fft.irfft(cross / (np.abs(cross) + 1e-20))
     return correlation[:, np.arange(-MAX_LAG, MAX_LAG + 1)]
 
 
@@ -54,12 +53,12 @@ def run() -> Iterator[Figure]:
     duration_s = 120
     audio = scene((-90, 90), duration_s, seed=100)
 
-    def earpoint_decisions():
+    def earpoint_decisions() -> Integers:
         blocks = correlator.blocks(audio)
         return np.concatenate([fisher.scores(block).argmax(axis=1) for block in blocks])
 
-    def plain_decisions():
-        return qda.predict(plain_waveforms(audio))
+    def plain_decisions() -> Integers:
+        return np.asarray(qda.predict(plain_waveforms(audio)))
 
     ours_s, theirs_s = best_times_s(earpoint_decisions, plain_decisions, rounds=5)
     agreement_pct = 100 * np.mean(earpoint_decisions() == plain_decisions())

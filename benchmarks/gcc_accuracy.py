@@ -6,10 +6,11 @@ import numpy as np
 import scipy.signal
 
 import earpoint
-from benchmarks.harness import SHARED, Figure
+from benchmarks.harness import DATA, Figure
 from benchmarks.workloads import speech
+from earpoint.util.arrays import Floats
 
-ROOMS = SHARED / "data/test/rooms"
+ROOMS = DATA / "test/rooms"
 RATE_HZ = 16_000
 CLIP_S = 3.0
 # The room, the level of diffuse noise below the speech in dB, and the band that is kept in Hz.
@@ -24,7 +25,9 @@ SCENES = {
 }
 
 
-def clips(room_name, snr_db, band_hz):
+def clips(
+    room_name: str, snr_db: float, band_hz: tuple[int, int] | None
+) -> Iterator[tuple[float, Floats]]:
     """Yield each measured direction, with another speaker's voice from it."""
     room = earpoint.read_sofa(ROOMS / f"surrey-{room_name}.sofa")
     for voice, azimuth_deg in enumerate(room.azimuths_deg):

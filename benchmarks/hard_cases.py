@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 from scipy.signal import butter, sosfilt
 
 import earpoint
-from benchmarks.harness import SHARED, Figure
+from benchmarks.harness import DATA, Figure
 from benchmarks.workloads import speech
 from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg
 from earpoint.util.arrays import Floats
@@ -20,7 +19,7 @@ _INVERTED = np.array([1, -1], np.float32)
 
 
 def run(trials: int = 200) -> Iterator[Figure]:
-    test = SHARED / "data/test"
+    test = DATA / "test"
     heads = [earpoint.read_sofa(path) for path in sorted(test.glob("heads/*.sofa"))]
     anechoic, room = (
         earpoint.read_sofa(test / f"rooms/surrey-{n}.sofa") for n in ("anechoic", "a")
@@ -65,11 +64,15 @@ def _outcome(audio: Floats, truth_deg: float, model: earpoint.Model) -> str:
 def _turn_settles(head: earpoint.Responses, rng: Generator) -> bool:
     """With the built-in head, for a talker over 15 degrees from the axis through the ears."""
     world_deg, turn_deg = rng.uniform(-75, 75) + rng.choice([0, 180]), rng.choice([-30, 30])
-    yaw_deg = partial(np.interp, xp=[1.5, 1.5 + rng.uniform(0.3, 1)], fp=[0, turn_deg])
+    turn_s = [1.5, 1.5 + rng.uniform(0.3, 1)]
+
+    def yaw_deg(times_s: Floats) -> Floats:
+        return np.asarray(np.interp(times_s, turn_s, [0, turn_deg]))
+
     dry = earpoint.Sound(_voice(4.5, rng), RATE_HZ)
     ears = earpoint.render(dry, head, lambda t: world_deg - yaw_deg(t), t60_s=0.3, snr_db=15)
     rows = [row for row in earpoint.locate(ears, yaw=yaw_deg, sources=1).frames if row.source]
-    if not rows or rows[-1].mirror_deg is not None:
+    if not rows or rows[-1].azimuth_deg is None or rows[-1].mirror_deg is not None:
         return False
     # A turn can bring the source so near that axis that its twins are one answer.
     truth_deg, answer_deg = world_deg - turn_deg, rows[-1].azimuth_deg
@@ -85,7 +88,7 @@ def _voice(duration_s: float, rng: Generator) -> Floats:
 
 def _tone(rng: Generator) -> Floats:
     pitch_hz = np.exp(rng.uniform(np.log(200), np.log(6000)))
-    return np.sin(2 * np.pi * pitch_hz / RATE_HZ * np.arange(2 * RATE_HZ))
+    return np.asarray(np.sin(2 * np.pi * pitch_hz / RATE_HZ * np.arange(2 * RATE_HZ)))
 
 
 def _clap(rng: Generator) -> Floats:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from benchmarks.harness import SHARED, Figure
-from earpoint.heads.sofa import read_sofa
+import earpoint
+from benchmarks.harness import DATA, Figure
 from earpoint.methods.auditory.bayes import Condition, NaiveBayes
 from earpoint.methods.auditory.features import Feature
 from earpoint.methods.auditory.neighbours import NearestNeighbours
@@ -35,7 +35,7 @@ def classifiers(training: Floats, feature: str) -> dict[str, Callable[[Floats], 
 
 def run() -> Iterator[Figure]:
     for head_name, path in HEADS.items():
-        head, rng = read_sofa(SHARED / "data" / path), np.random.default_rng(0)
+        head, rng = earpoint.read_sofa(DATA / path), np.random.default_rng(0)
         training = hear_noise(head, FEATURE_NAMES, TRAINING_PATTERNS, rng)
         test = hear_noise(head, FEATURE_NAMES, TEST_PATTERNS, rng)
         louder = hear_noise(head, ["decimation"], TEST_PATTERNS, rng, level_db_spl=70)

@@ -1,7 +1,6 @@
 """Live use at 48 kHz in blocks of 10 ms: latency, share of a core, and memory over hours."""
 
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 
@@ -10,14 +9,14 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 import earpoint
-from benchmarks.harness import SHARED, Figure, best_times_s
-from earpoint.audio.sound import Sound
+from benchmarks.harness import DATA, Figure, best_times_s
+from benchmarks.processes import EARPOINT
+from benchmarks.workloads import LIVE_BLOCK_S, SPEECH, push_live_blocks
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.util.arrays import Floats
 
 RATE_HZ = 48_000
-BLOCK_SAMPLES = 480
-BLOCK_S = BLOCK_SAMPLES / RATE_HZ
+BLOCK_SAMPLES = round(LIVE_BLOCK_S * RATE_HZ)
 _START_UP_S = 3.0
 
 
@@ -32,8 +31,9 @@ def run(hours: float = 10.0, onsets: int = 60, paced_s: float = 20.0) -> Iterato
     talk = np.concatenate([audio for audio, _, _ in trials])
     talk = talk[: len(talk) // BLOCK_SAMPLES * BLOCK_SAMPLES]
     talk_s = len(talk) / RATE_HZ
-    at_16_khz = Sound(talk, RATE_HZ).at_rate(16_000)
-    stream_s, monitor_s = best_times_s(lambda: _push(talk), lambda: _monitor(at_16_khz))
+    sound = earpoint.Sound(talk, RATE_HZ)
+    at_16_khz = sound.at_rate(16_000)
+    stream_s, monitor_s = best_times_s(lambda: push_live_blocks(sound), lambda: _monitor(at_16_khz))
     yield Figure("a stream with 10 ms blocks", 100 * stream_s / talk_s, "% of a core", at_most=3)
     yield Figure("the wiring monitor, on a file", 100 * monitor_s / talk_s, "% of a core")
     share_pct = 100 * _listen_share(talk, paced_s)
@@ -49,15 +49,17 @@ def _onsets(count: int) -> Iterator[tuple[Floats, float, float]]:
     The onsets fall anywhere within a hop. The head is a manikin that the model has never met.
     """
     rng = np.random.default_rng(0)
-    head = earpoint.read_sofa(SHARED / "data/test/rooms/surrey-anechoic.sofa")
-    files = sorted((SHARED / "data/test/speech").iterdir())
+    head = earpoint.read_sofa(DATA / "test/rooms/surrey-anechoic.sofa")
+    files = sorted(SPEECH.iterdir())
     for trial in range(count):
         voice = earpoint.read_mono(files[trial % len(files)]).at_rate(RATE_HZ)
         loud = np.flatnonzero(np.abs(voice[:-RATE_HZ]) > voice.std())
         start, quiet = rng.choice(loud), rng.integers(RATE_HZ // 2, RATE_HZ)
         dry = np.concatenate([np.zeros(quiet, np.float32), voice[start : start + RATE_HZ]])
         azimuth_deg = 5.0 * rng.integers(-12, 13)
-        ears = earpoint.render(Sound(dry, RATE_HZ), head, azimuth_deg, hiss_db=40, seed=trial)
+        ears = earpoint.render(
+            earpoint.Sound(dry, RATE_HZ), head, azimuth_deg, hiss_db=40, seed=trial
+        )
         yield ears.audio, quiet / RATE_HZ, azimuth_deg
 
 
@@ -73,12 +75,6 @@ def _latency_s(audio: Floats, onset_s: float, azimuth_deg: float) -> float:
     return float("inf")
 
 
-def _push(talk: Floats) -> None:
-    stream = earpoint.load().stream(RATE_HZ)
-    for block in talk.reshape(-1, BLOCK_SAMPLES, 2):
-        stream.push(block)
-
-
 def _monitor(audio: Floats) -> None:
     framing = earpoint.load().method.framing
     monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
@@ -89,16 +85,16 @@ def _monitor(audio: Floats) -> None:
 
 def _listen_share(talk: Floats, paced_s: float) -> float:
     """Return the command's CPU time for each second at a live pace, after its start-up."""
-    settling_blocks = round(_START_UP_S / BLOCK_S)
-    blocks = np.resize(talk, (settling_blocks + round(paced_s / BLOCK_S), BLOCK_SAMPLES, 2))
+    settling_blocks = round(_START_UP_S / LIVE_BLOCK_S)
+    blocks = np.resize(talk, (settling_blocks + round(paced_s / LIVE_BLOCK_S), BLOCK_SAMPLES, 2))
     raw = ["--raw", str(RATE_HZ), "--raw-encoding", "f32le"]
-    command = [sys.executable, "-m", "earpoint", "listen", "-", *raw]
+    command = [*EARPOINT, "listen", "-", *raw]
     with psutil.Popen(command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
         start_s = time.monotonic()
         for number, block in enumerate(blocks):
             if number == settling_blocks:
                 before = child.cpu_times()
-            time.sleep(max(start_s + number * BLOCK_S - time.monotonic(), 0))
+            time.sleep(max(start_s + number * LIVE_BLOCK_S - time.monotonic(), 0))
             child.stdin.write(block.tobytes())
         after = child.cpu_times()
     return (after.user + after.system - before.user - before.system) / paced_s

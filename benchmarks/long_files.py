@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, scratch
 from benchmarks.processes import EARPOINT, best_costs, cost
-from benchmarks.workloads import PEER, scratch, write_recording
+from benchmarks.workloads import PEER, write_recording
 
 _MOST_MB = 300
 _SAME_MEMORY = 1.1

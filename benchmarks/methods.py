@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import earpoint
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, scratch
 from benchmarks.processes import both_ways
-from benchmarks.workloads import HEAD, scratch, write_recording, write_takes
+from benchmarks.workloads import HEAD, write_recording, write_takes
 from earpoint.methods.registry import METHOD_NAMES
 
 

@@ -60,15 +60,15 @@ def both_ways(
     A job that is quick is run again, so that neither figure includes a cold cache.
     """
 
+    def command_s() -> float:
+        return cost([*EARPOINT, *words], stdin).wall_s
+
     def python_s() -> float:
         start_s = time.perf_counter()
         call()
         return time.perf_counter() - start_s
 
-    for way, time_s in (
-        ("command", lambda: cost([*EARPOINT, *words], stdin).wall_s),
-        ("Python", python_s),
-    ):
+    for way, time_s in (("command", command_s), ("Python", python_s)):
         first_s = time_s()
         best_s = min(first_s, time_s()) if first_s < _QUICK_S else first_s
         yield Figure(f"{name}: {way}", best_s, "s", at_most=at_most_s)

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Iterator
 
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, scratch
 from benchmarks.processes import EARPOINT, best_costs
-from benchmarks.workloads import PEER, scratch, write_recording
+from benchmarks.workloads import PEER, write_recording
 
 
 def run(rounds: int = 7) -> Iterator[Figure]:

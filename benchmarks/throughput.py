@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from runpy import run_path
 
 import earpoint
-from benchmarks.harness import Figure, best_times_s
-from benchmarks.workloads import PEER, scratch, write_recording
+from benchmarks.harness import Figure, best_times_s, scratch
+from benchmarks.workloads import PEER, write_recording
 
 
 def run(duration_s: float = 120) -> Iterator[Figure]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import earpoint
-from benchmarks.harness import SHARED, Figure
-from earpoint.audio.sound import Sound
+from benchmarks.harness import DATA, Figure
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.util.arrays import Floats
 
@@ -37,10 +36,10 @@ def run(rounds: int = 60) -> Iterator[Figure]:
 
 def _scenes(rounds: int, rng: np.random.Generator) -> Iterator[tuple[str, Floats]]:
     """Yield 2 s of speech, and one clap, from any direction, in quiet or in diffuse noise."""
-    voices = [earpoint.read_mono(path) for path in sorted(SHARED.glob("data/test/speech/*"))]
+    voices = [earpoint.read_mono(path) for path in sorted(DATA.glob("test/speech/*"))]
     since_clap_s = np.arange(SAMPLES) / RATE_HZ - 1
     envelope = np.exp(-np.abs(since_clap_s) / 0.008) * (since_clap_s > 0)
-    for path in sorted(SHARED.glob("data/test/*/*.sofa")):
+    for path in sorted(DATA.glob("test/*/*.sofa")):
         head = earpoint.read_sofa(path)
         for _ in range(rounds):
             voice = voices[rng.integers(len(voices))].at_rate(RATE_HZ)
@@ -51,7 +50,7 @@ def _scenes(rounds: int, rng: np.random.Generator) -> Iterator[tuple[str, Floats
                 ("one clap", rng.normal(0, 1, SAMPLES) * envelope, 20),
             ):
                 azimuth_deg, seed = rng.choice(head.azimuths_deg), int(rng.integers(2**31))
-                dry_sound = Sound(dry, RATE_HZ)
+                dry_sound = earpoint.Sound(dry, RATE_HZ)
                 ears = earpoint.render(dry_sound, head, azimuth_deg, snr_db=snr_db, seed=seed).audio
                 yield source, 0.5 * ears / np.abs(ears).max()
 

@@ -1,31 +1,23 @@
 """Inputs for the speed benchmarks, made from test data that nothing was fitted on."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
 
 import earpoint
-from benchmarks.harness import SHARED
+from benchmarks.harness import DATA
 from earpoint.util.arrays import Floats
 
-HEAD = SHARED / "data/test/heads/ari-nh2.sofa"
-ROOM = SHARED / "data/test/rooms/surrey-a.sofa"
-SPEECH = SHARED / "data/test/speech"
-PEER = SHARED / "scorecard/peer.py"
+HEAD = DATA / "test/heads/ari-nh2.sofa"
+ROOM = DATA / "test/rooms/surrey-a.sofa"
+SPEECH = DATA / "test/speech"
+PEER = Path(__file__).parent / "scorecard/peer.py"
+LIVE_BLOCK_S = 0.01
 
 _TALKERS_DEG = (40, -25, 70, 0, -60, 15)
 _TURN_S = 10.0
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="earpoint-benchmark-") as folder:
-        yield Path(folder)
 
 
 def speech(duration_s: float, sample_rate_hz: int, voice: int = 0) -> earpoint.Sound:
@@ -68,5 +60,13 @@ def write_takes(folder: Path, total_s: float, sample_rate_hz: int = 48_000) -> P
     return folder
 
 
+def push_live_blocks(sound: earpoint.Sound) -> None:
+    """Feed a new stream in blocks as short as a sound card's."""
+    stream = earpoint.load().stream(sound.sample_rate_hz)
+    step = round(LIVE_BLOCK_S * sound.sample_rate_hz)
+    for start in range(0, len(sound.audio), step):
+        stream.push(sound.audio[start : start + step])
+
+
 def _at_half_scale(audio: Floats) -> Floats:
-    return audio * (0.5 / np.abs(audio).max())
+    return audio * float(0.5 / np.abs(audio).max())

@@ -1,8 +1,12 @@
 """Things that a test needs from outside the checkout."""
 
 import os
+from pathlib import Path
 
 import pytest
+
+# Resolved now, as tests change their working folder.
+DATA = Path(os.environ.get("EARPOINT_DATA") or "data").resolve()
 
 
 def require(present, reason):
