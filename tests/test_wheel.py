@@ -7,14 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.scenes import write_sound
-
-import earpoint
+from support.scenes import scene, write_sofa, write_sound
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 
-def test_the_installed_command_finds_speech_in_a_measured_room(data, tmp_path):
+def test_the_installed_command_finds_speech_in_a_room(tmp_path):
     site = tmp_path / "site"
 
     def run(*command):
@@ -32,17 +30,15 @@ def test_the_installed_command_finds_speech_in_a_measured_room(data, tmp_path):
     assert Path(origin.strip()).is_relative_to(site)
     assert (site / "earpoint/py.typed").exists()
 
-    rooms = data / "test/rooms"
-    speech = earpoint.read_mono(min((data / "test/speech").iterdir()))
-    truths_deg = {"surrey-a": 30, "surrey-c": -45}
-    for room, truth_deg in truths_deg.items():
-        scene = earpoint.render(speech, earpoint.read_sofa(rooms / f"{room}.sofa"), truth_deg)
-        write_sound(tmp_path / f"{room}.wav", scene, "FLOAT")
+    truths_deg = {"left": 30, "right": -45}
+    for seed, (name, truth_deg) in enumerate(truths_deg.items()):
+        heard = scene(truth_deg, 3, t60_s=0.3, snr_db=25, seed=seed)
+        write_sound(tmp_path / f"{name}.wav", heard, "FLOAT")
 
     command = site / "bin/earpoint"
-    run(command, "calibrate", rooms / "surrey-anechoic.sofa", "-o", "surrey.earpoint")
-    for model in ([], ["--model", "surrey.earpoint"]):
-        words = [*(f"{room}.wav" for room in truths_deg), "--summary", "--format", "jsonl"]
+    run(command, "calibrate", write_sofa(tmp_path / "sphere.sofa"), "-o", "sphere.earpoint")
+    for model in ([], ["--model", "sphere.earpoint"]):
+        words = [*(f"{name}.wav" for name in truths_deg), "--summary", "--format", "jsonl"]
         rows = [json.loads(line) for line in run(command, "locate", *words, *model).splitlines()]
         strongest_deg = {Path(row["file"]).stem: row["azimuth_deg"] for row in reversed(rows)}
         assert strongest_deg == pytest.approx(truths_deg, abs=4)
