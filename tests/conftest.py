@@ -1,15 +1,19 @@
 """Fixtures that every test folder may use."""
 
-from pathlib import Path
+import signal
 
 import pytest
-from support.environment import require
+from support.environment import DATA, require
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and an ignored signal stays so in every child.
+    # One that is handled starts out at its default there, as it does for a user at a terminal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
 def data():
     """The folder of measured heads, rooms and sounds."""
-    require((SHARED / "data").is_dir(), "the measured data in ../shared is absent")
-    return SHARED / "data"
+    require(DATA.is_dir(), f"no measured data in {DATA}; set EARPOINT_DATA (docs/data.md)")
+    return DATA

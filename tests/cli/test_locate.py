@@ -12,7 +12,6 @@ import subprocess
 import sys
 import tracemalloc
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -243,9 +242,7 @@ def test_stdin_is_answered_as_it_arrives_and_ctrl_c_still_gives_the_plot(sounds)
     samples = sounds["left.wav"].audio.astype("<f4").tobytes()
     words = ["-", "--raw", "16000", "--raw-encoding", "f32le", "--plot", "live.png"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    # A shell's background job, as the tests may be, hands down an ignored Ctrl-C.
-    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen([*COMMAND, *words], preexec_fn=hear_ctrl_c, **pipes) as process:
+    with subprocess.Popen([*COMMAND, *words], **pipes) as process:
         process.stdin.write(samples)
         process.stdin.flush()
         assert select.select([process.stdout], [], [], 60)[0]
