@@ -1,5 +1,10 @@
-"""The errors and warnings that Earpoint raises about its input."""
+"""The errors and warnings that Earpoint raises about its input.
 
+A message names an option as Python does, in backticks: `window_s`, or `channels=(2, 1)`. The
+command line shows that as its own flag.
+"""
+
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,17 +22,19 @@ class EarpointWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Raise an `EarpointWarning`, unless `held_warnings` is collecting them."""
-    held = _held.get()
-    if held is None:
-        warnings.warn(message, EarpointWarning, stacklevel=2)
-    else:
+    """Raise an `EarpointWarning` from the user's own line, unless `held_warnings` collects it."""
+    if (held := _held.get()) is not None:
         held.append(message)
+        return
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("earpoint."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, EarpointWarning, stacklevel=level)
 
 
 @contextmanager
 def held_warnings() -> Iterator[list[str]]:
-    """Give a list that collects this thread's warnings."""
+    """Collect this thread's warnings, as `warnings.catch_warnings` cannot among several threads."""
     messages: list[str] = []
     token = _held.set(messages)
     try:

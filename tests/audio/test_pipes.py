@@ -14,7 +14,8 @@ import soundfile
 from support.encoders import ffmpeg
 from support.environment import require
 
-from earpoint.audio.pipes import RawPcm, open_pipe
+from earpoint.audio.decoder import RawPcm
+from earpoint.audio.files import open_audio
 from earpoint.errors import EarpointError, EarpointWarning
 
 AUDIO = np.random.default_rng(0).integers(-120, 120, (9001, 2)).astype(np.float32) / 128
@@ -54,7 +55,7 @@ def wav(tmp_path):
 
 
 def read(channels=None, raw=None):
-    with open_pipe(channels, raw) as audio:
+    with open_audio("-", channels, raw) as audio:
         assert audio.sample_rate_hz == 48_000
         return np.concatenate(list(audio.blocks()))
 
@@ -85,7 +86,7 @@ def test_a_length_that_the_writer_could_not_know_is_ignored(send, declared_bytes
 def test_audio_goes_on_past_the_two_gib_that_the_header_declares(send):
     mebibyte = bytes(2**20)
     send([wav_header(0x80000000), *[mebibyte] * 2049])
-    with open_pipe(None, None) as audio:
+    with open_audio("-", None, None) as audio:
         assert sum(map(len, audio.blocks())) == 2049 * 2**20 // 4
 
 
@@ -103,7 +104,7 @@ def test_audio_is_handed_on_before_the_stream_ends(send):
         yield PCM[1920:] if heard.wait(30) else b""
 
     send(pieces())
-    with open_pipe(None, None) as audio:
+    with open_audio("-", None, None) as audio:
         blocks = audio.blocks()
         assert len(next(blocks)) == 480
         heard.set()

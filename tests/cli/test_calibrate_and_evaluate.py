@@ -7,9 +7,6 @@ from support.scenes import scene, speech, sphere_head, write_sofa, write_sound
 
 import earpoint
 from earpoint.cli.main import main
-from earpoint.cli.options import OPTIONS_TYPES
-from earpoint.methods.contract import NoOptions
-from earpoint.methods.registry import METHOD_NAMES, method_class
 
 ROBOT = sphere_head(radius_m=0.045)
 
@@ -73,11 +70,6 @@ def test_failures_are_one_line_and_change_no_file(run, folder, line, message):
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert message in err
     assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
-
-
-@pytest.mark.parametrize("method", METHOD_NAMES)
-def test_the_flags_come_from_each_methods_own_options(method):
-    assert OPTIONS_TYPES.get(method, NoOptions) is method_class(method).options_type
 
 
 def test_help_lists_every_methods_options(run):

@@ -201,7 +201,7 @@ def test_workers_give_the_output_of_one_process(capsys, monkeypatch, format):
 
 def test_a_small_batch_starts_no_workers(locate, monkeypatch):
     monkeypatch.setattr(batch, "_WORTH_WORKERS_S", 30)
-    monkeypatch.delattr(batch, "_on_workers")
+    monkeypatch.delattr(batch, "_worker_pool")
     assert len(locate("left.wav", "right.wav", "--summary", "--jobs", "2")[0]) == 2
 
 

@@ -10,7 +10,7 @@ import earpoint
 from earpoint.audio.sound import Sound
 from earpoint.heads.rooms import diffuse_noise
 from earpoint.methods.contract import Material
-from earpoint.methods.registry import METHOD_NAMES, method_class
+from earpoint.methods.registry import METHOD_NAMES, method_class, method_options
 from earpoint.rendering.scene import render
 
 RATE_HZ = 16_000
@@ -112,5 +112,5 @@ def test_evidence_is_a_posterior_with_a_presence(model):
 @pytest.mark.parametrize("name", METHOD_NAMES)
 def test_recordings_calibrate_it_too(name):
     method = method_class(name)
-    model = earpoint.Model(method.fit(Material(takes=takes()), method.options_type()))
+    model = earpoint.Model(method.fit(Material(takes=takes()), method_options(method.name)))
     assert azimuth_deg(model, scene(-45, seed=99)) == pytest.approx(-45, abs=5)

@@ -9,7 +9,7 @@ def density_of(method, audio):
     """The (hops, directions) density for audio at the method's own rate."""
     hop = method.framing.hop_samples
     whole = np.asarray(audio[: len(audio) // hop * hop], np.float32)
-    return method.analyzer(method.framing.sample_rate_hz / 2).analyze(whole)
+    return method.analyzer(method.framing.sample_rate_hz / 2).analyze(whole).density
 
 
 def answers(method, audio):

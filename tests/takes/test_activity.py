@@ -63,7 +63,7 @@ def test_a_fan_as_loud_as_the_talker_does_not_set_the_bearing():
 
 def test_held_out_sound_lies_well_after_what_is_learned():
     take = as_take(scene(30, 4).audio)
-    learned, held_out = split_take(take)
+    learned, held_out = split_take(take, 0.25)
     assert take.sound.duration_s - learned.sound.duration_s - held_out.sound.duration_s > 0.24
     np.testing.assert_array_equal(learned.sound.audio[:99], take.sound.audio[:99])
     np.testing.assert_array_equal(held_out.sound.audio[-99:], take.sound.audio[-99:])

@@ -5,16 +5,18 @@ import pytest
 
 from earpoint.angles import arc_deg, fold_deg
 from earpoint.errors import EarpointError
-from earpoint.methods.contract import Grid
+from earpoint.methods.contract import Grid, Thresholds
 from earpoint.methods.steered.layout import CIRCLE, FRONT
 from earpoint.tracking.estimates import Evidence
-from earpoint.tracking.options import TrackingSettings
+from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.tracker import Tracker
+from earpoint.util.options import settle_options
 
 HOP_S = 0.064
+THRESHOLDS = Thresholds(start={"confidence": 0.8}, keep={"confidence": 0.45})
 
 
-def follow(frames, grid=FRONT, yaws_deg=None, prominence=None, **settings):
+def follow(frames, grid=FRONT, yaws_deg=None, thresholds=THRESHOLDS, measures=None, **options):
     """`frames` holds an {azimuth_deg: probability} for each frame."""
     step_deg = np.diff(grid.azimuths_deg)[0]
     density = np.zeros((len(frames), len(grid.azimuths_deg)))
@@ -23,8 +25,8 @@ def follow(frames, grid=FRONT, yaws_deg=None, prominence=None, **settings):
             row += probability * np.maximum(
                 1 - arc_deg(azimuth_deg, grid.azimuths_deg) / step_deg, 0
             )
-    tracker = Tracker(grid, HOP_S, TrackingSettings(**settings))
-    evidence = Evidence(HOP_S * np.arange(len(frames)), grid.azimuths_deg, density, prominence)
+    tracker = Tracker(grid, HOP_S, thresholds, settle_options(TrackingOptions, options))
+    evidence = Evidence(HOP_S * np.arange(len(frames)), grid.azimuths_deg, density, measures or {})
     return tracker.follow(evidence, yaws_deg), tracker.sources()
 
 
@@ -51,15 +53,21 @@ def test_a_source_must_be_sure_to_appear_and_less_sure_to_stay():
     assert numbers(rows) == [None, 1, 1, None]
 
 
-def test_a_source_appears_only_where_it_stands_out_unless_a_threshold_is_stated():
-    frames, prominence = [{10: 0.99}, {10: 0.75}, {10: 0.75}], np.array([0.3, 0.9, 0.3])
-    assert numbers(follow(frames, prominence=prominence)[0]) == [None, 1, 1]
-    assert numbers(follow(frames, prominence=prominence, min_confidence=0.9)[0]) == [1, None, None]
+def test_each_peak_is_judged_by_the_methods_measures_at_its_own_direction():
+    heard = np.outer([0.6, 0.9, 0.6, 0.2], FRONT.azimuths_deg < 0)
+    thresholds = Thresholds(start={"heard": 0.8}, keep={"heard": 0.4})
+    rows, _ = follow([{40: 0.99, -30: 0.2}] * 4, thresholds=thresholds, measures={"heard": heard})
+    assert [row.azimuth_deg for row in rows] == [None, *[pytest.approx(-30)] * 2, None]
 
 
-def test_a_stated_threshold_is_applied_as_it_stands():
-    rows, _ = follow([{10: p} for p in (0.3, 0.95, 0.2)], min_confidence=0.25)
-    assert numbers(rows) == [1, 1, None]
+@pytest.mark.parametrize("least", [0.1, 0.5, 0.7, 0.9])
+def test_a_least_confidence_only_hides_answers(least):
+    frames = [{10: p, -50: q} for p, q in np.random.default_rng(0).uniform(0.2, 1, (40, 2))]
+    for shown, every in zip(follow(frames, min_confidence=least), follow(frames), strict=True):
+        assert [row for row in shown if row.source] == [
+            row for row in every if row.source and row.confidence >= least
+        ]
+    assert len({row.time_s for row in follow(frames, min_confidence=least)[0]}) == len(frames)
 
 
 def test_forcing_gives_the_best_guess_only():
@@ -131,7 +139,7 @@ def test_following_a_walker_with_the_head_settles_nothing():
 )
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(EarpointError):
-        TrackingSettings(**settings)
+        follow([{}], **settings)
 
 
 def test_doubt_about_front_and_back_gives_both_twins_on_a_full_circle():

@@ -1,20 +1,29 @@
 """What every decoder of audio gives, and the decoding of uncompressed samples."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import soundfile
 
 from earpoint.errors import EarpointError, warn
-from earpoint.util.arrays import Floats
+from earpoint.util.arrays import Floats, Integers
 
 SAMPLES_PER_BLOCK = 2**18
 """Over all channels: enough to hide the cost of a call, and small enough for the cache."""
 
-SAMPLE_BYTES = {"u8": 1, "s16le": 2, "s24le": 3, "s32le": 4, "f32le": 4, "f64le": 8}
-ENCODINGS = tuple(SAMPLE_BYTES)
-"""Named as ffmpeg names them."""
+SUBTYPES = {
+    "u8": "PCM_U8",
+    "s16le": "PCM_16",
+    "s24le": "PCM_24",
+    "s32le": "PCM_32",
+    "f32le": "FLOAT",
+    "f64le": "DOUBLE",
+}
+"""Each encoding as ffmpeg names it, with its bits, and as libsndfile does."""
+ENCODINGS = tuple(SUBTYPES)
 
 
 class Decoder(Protocol):
@@ -51,20 +60,26 @@ class RawPcm:
 
     @property
     def frame_bytes(self) -> int:
-        return self.channels * SAMPLE_BYTES[self.encoding]
+        return self.channels * int(self.encoding.strip("usfle")) // 8
 
     def decode(self, frames: bytes) -> Floats:
         """Turn whole frames into float32 (samples, channels), with full scale at 1."""
-        size = SAMPLE_BYTES[self.encoding]
-        if self.encoding == "u8":
-            samples = (np.frombuffer(frames, np.uint8) - np.float32(128)) / np.float32(128)
-        elif self.encoding == "s24le":
-            # Read each sample with the byte before it, then shift that byte out.
-            words = np.ndarray(len(frames) // 3, "<i4", b"\0" + frames, strides=3)
-            samples = np.multiply(words >> 8, 2.0**-23, dtype=np.float32)
-        elif self.encoding.startswith("s"):
-            words = np.frombuffer(frames, f"<i{size}")
-            samples = np.multiply(words, 2.0 ** (1 - 8 * size), dtype=np.float32)
-        else:
-            samples = np.frombuffer(frames, f"<f{size}").astype(np.float32)
-        return samples.reshape(-1, self.channels)
+        if self.encoding == "s16le":
+            return scale_16_bit(np.frombuffer(frames, "<i2").reshape(-1, self.channels))
+        samples: Floats = soundfile.read(
+            io.BytesIO(frames),
+            dtype="float32",
+            always_2d=True,
+            samplerate=round(self.sample_rate_hz),
+            channels=self.channels,
+            format="RAW",
+            subtype=SUBTYPES[self.encoding],
+            endian="LITTLE",
+        )[0]
+        return samples
+
+
+def scale_16_bit(samples: Integers) -> Floats:
+    """Return the commonest kind of sample as float32, several times as fast as libsndfile."""
+    scaled: Floats = np.multiply(samples, 2**-15, dtype=np.float32)
+    return scaled

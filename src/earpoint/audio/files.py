@@ -8,7 +8,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from earpoint.audio.decoder import Decoder
+from earpoint.audio.decoder import Decoder, RawPcm
 from earpoint.audio.limits import (
     MAX_SAMPLES_IN_MEMORY,
     check_channel_count,
@@ -110,16 +110,18 @@ class _EarsOfFile(AudioFile):
         return self.read_channels(list(self._ears))
 
 
-def open_audio(path: PathLike, channels: tuple[int, int] | None = None) -> AudioInput:
-    """Open the two ears of a file, or of a WAV stream on stdin if the path is "-".
+def open_audio(
+    path: PathLike, channels: tuple[int, int] | None = None, raw: RawPcm | None = None
+) -> AudioInput:
+    """Open the two ears of a file, or of stdin if the path is "-", which `raw` may describe.
 
     `channels` gives the left and right ear, numbered from 1. A file that is cut short, or whose
     header was never finished, yields what it holds, with an `EarpointWarning`.
     """
     if path == STDIN:
-        from earpoint.audio.pipes import open_pipe
+        from earpoint.audio.pipes import PipedEars
 
-        return open_pipe(channels, None)
+        return PipedEars(channels, raw)
     return _EarsOfFile(path, channels)
 
 

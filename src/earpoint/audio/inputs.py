@@ -9,8 +9,8 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earpoint.audio.decoder import SAMPLES_PER_BLOCK
-from earpoint.audio.files import AudioFile, AudioInput, audio_files_in, open_audio
+from earpoint.audio.decoder import SAMPLES_PER_BLOCK, RawPcm
+from earpoint.audio.files import STDIN, AudioFile, AudioInput, audio_files_in, open_audio
 from earpoint.audio.hops import as_ears
 from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.errors import EarpointError, warn
@@ -37,17 +37,19 @@ def bytes_of(item: Input) -> int:
         return 0
 
 
-def open_input(item: Input, channels: tuple[int, int] | None) -> AudioInput:
+def open_input(
+    item: Input, channels: tuple[int, int] | None, raw: RawPcm | None = None
+) -> AudioInput:
     """Open the ears of a file or a pair. In a pair, `channels` (2, 1) swaps the files."""
     try:
         if isinstance(item, tuple):
             return MonoPair(*item, channels)
         if item == "":
             raise EarpointError("an input's name is empty; name a recording")
-        if Path(item).is_dir():
+        if item != STDIN and Path(item).is_dir():
             audio_files_in(item)  # It raises the better message if there is no audio to be had.
             raise EarpointError(f"{item}: is a folder; give it to locate_many")
-        return open_audio(item, channels)
+        return open_audio(item, channels, raw)
     except OSError as error:
         raise unreadable(name_of(item), error) from None
 

@@ -44,13 +44,13 @@ def pick_ears(n_channels: int, channels: tuple[int, int] | None, name: str) -> t
     if n_channels < 2:
         raise EarpointError(
             f"{name}: is mono, and a direction takes two channels; record both ears, "
-            "or locate two mono files with --pair LEFT RIGHT"
+            "or locate two mono files with `(left, right)`"
         )
     if channels is None:
         if n_channels > 2:
             raise EarpointError(
                 f"{name}: has {n_channels} channels; say which are the left and right ear, "
-                "as in --channels 1,2"
+                "as in `channels=(1, 2)`"
             )
         return 0, 1
     left, right = channels

@@ -71,7 +71,7 @@ def choose_device(devices: list[Device], wanted: str | None) -> Device:
         return found[0]
     choices = ", ".join(f"{device.number} ({device.name})" for device in found or devices)
     cause = "fits several devices" if found else "is no capture device"
-    raise EarpointError(f"{wanted}: {cause}; give --device one of {choices}")
+    raise EarpointError(f"{wanted}: {cause}; give `device` one of {choices}")
 
 
 class Microphone:
@@ -95,7 +95,7 @@ class Microphone:
         if n_channels == 1:
             raise EarpointError(
                 f"{self.name}: is mono, and a direction takes two channels; "
-                "choose another with --device"
+                "choose another with `device`"
             )
         self._ears = list(pick_ears(n_channels, channels, self.name))
         self._queue: queue.SimpleQueue[Arrival] = queue.SimpleQueue()
@@ -113,7 +113,7 @@ class Microphone:
         except self._error_type as error:
             raise EarpointError(
                 f"{self.name}: cannot be opened ({error.args[0]}); "
-                "close any program that is using it, or choose another with --device"
+                "close any program that is using it, or choose another with `device`"
             ) from None
 
     def __enter__(self) -> Self:

@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, Self
@@ -13,10 +12,8 @@ from earpoint.audio.decoder import Decoder, RawPcm, warn_cut_short
 from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.wav import SIGNATURES, WavHeader, read_wav_header
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
-
-__all__ = ["PipedEars", "RawPcm", "open_pipe"]
 
 _NAME = "-"
 _READ_BYTES = 1 << 20
@@ -24,7 +21,10 @@ _ARECORD_LIMIT_BYTES = 1 << 31
 
 
 class PipedEars:
-    """The two ears of standard input: an `AudioInput`."""
+    """The two ears of standard input: WAV, RF64, W64 or Ogg, or with `raw`, bare samples.
+
+    A redirected file may also be of any other format that libsndfile reads.
+    """
 
     name = _NAME
 
@@ -57,15 +57,6 @@ class PipedEars:
             raise _empty_error()
 
 
-def open_pipe(channels: tuple[int, int] | None, raw: RawPcm | None) -> PipedEars:
-    """Open standard input: WAV, RF64, W64 or Ogg, or samples with no header if `raw` is given.
-
-    `channels` gives the left and right ear, numbered from 1. A redirected file may also be of
-    any other format that libsndfile reads.
-    """
-    return PipedEars(channels, raw)
-
-
 class _PcmDecoder:
     frames: int | None = None
 
@@ -89,11 +80,9 @@ class _PcmDecoder:
         if declared_bytes and 0 < total_bytes < declared_bytes:
             warn_cut_short(_NAME, total_bytes / layout.frame_bytes / layout.sample_rate_hz)
         elif not declared_bytes and 0 <= _ARECORD_LIMIT_BYTES - total_bytes < layout.frame_bytes:
-            warnings.warn(
+            warn(
                 f"{_NAME}: the stream ended at 2 GiB, where arecord ends a WAV; "
-                "to go on for longer, send raw samples (arecord -t raw) and give --raw",
-                EarpointWarning,
-                stacklevel=2,
+                "to go on for longer, send raw samples (arecord -t raw) and give `raw`"
             )
 
 
@@ -109,7 +98,7 @@ def _open_decoder(pipe: BinaryIO, raw: RawPcm | None, resources: ExitStack) -> D
         raise _empty_error()
     if signature in SIGNATURES:
         if raw:
-            raise EarpointError(f"{_NAME}: starts with a WAV header, so leave out --raw")
+            raise EarpointError(f"{_NAME}: starts with a WAV header, so leave out `raw`")
         return _PcmDecoder(pipe, read_wav_header(signature, read, _NAME))
     if raw:
         return _PcmDecoder(pipe, WavHeader(raw, None, more_follows=False), signature)
@@ -120,7 +109,7 @@ def _open_decoder(pipe: BinaryIO, raw: RawPcm | None, resources: ExitStack) -> D
     raise EarpointError(
         f"{_NAME}: is not a WAV or Ogg stream, and FLAC, MP3 and MP4 cannot be read from a pipe; "
         "give the file's name, convert it (ffmpeg -i FILE -f wav -), "
-        "or describe raw samples with --raw"
+        "or describe raw samples with the command's `raw`"
     )
 
 

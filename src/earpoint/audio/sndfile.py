@@ -8,19 +8,12 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from earpoint.audio.decoder import SAMPLES_PER_BLOCK, RawPcm, warn_cut_short
+from earpoint.audio.decoder import SAMPLES_PER_BLOCK, SUBTYPES, RawPcm, scale_16_bit, warn_cut_short
 from earpoint.audio.wav import Header, held_bytes, read_header
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
 
-_ENCODINGS = {
-    "PCM_U8": "u8",
-    "PCM_16": "s16le",
-    "PCM_24": "s24le",
-    "PCM_32": "s32le",
-    "FLOAT": "f32le",
-    "DOUBLE": "f64le",
-}
+_ENCODINGS = {subtype: encoding for encoding, subtype in SUBTYPES.items()}
 _UNKNOWN_FRAMES = 2**62
 _ESTIMATED_MP3_SHARE = 0.99  # Without an index, an MP3's length is a guess from its size.
 _LONGEST_TAG_BYTES = 4096
@@ -72,7 +65,6 @@ class SndfileDecoder:
             yield layout.decode(content[: len(content) - len(content) % layout.frame_bytes])
 
     def _decoded_blocks(self) -> Iterator[Floats]:
-        # NumPy scales 16-bit samples, the commonest kind, several times faster than libsndfile.
         short = self._sound.subtype == "PCM_16"
         shape = (SAMPLES_PER_BLOCK // self.n_channels, self.n_channels)
         frames_read, failed = 0, False
@@ -85,7 +77,7 @@ class SndfileDecoder:
             if count <= 0:
                 break
             frames_read += count
-            yield np.multiply(block[:count], 2**-15, dtype=np.float32) if short else block[:count]
+            yield scale_16_bit(block[:count]) if short else block[:count]
         self._cut_short |= failed
         if frames_read:
             self._warn_of_loss(frames_read)

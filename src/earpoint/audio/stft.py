@@ -1,8 +1,14 @@
 """The short-time Fourier transform."""
 
-import numpy as np
+from collections.abc import Iterator
 
-from earpoint.util.arrays import Floats
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from earpoint.audio.convolution import SINGLE_PRECISION
+from earpoint.util.arrays import Complexes, Floats
+
+_FRAMES_PER_BLOCK = 128
 
 
 def hann(length: int) -> Floats:
@@ -10,8 +16,32 @@ def hann(length: int) -> Floats:
     return np.hanning(length + 1)[:-1].astype(np.float32)
 
 
+def stft(audio: Floats, window: Floats, hop_samples: int) -> Complexes:
+    """Turn (samples, channels) into (channels, frames, bins), from every frame that fits whole.
+
+    The transform is scaled to keep energy, and float32 stays in single precision.
+    """
+    channels = np.ascontiguousarray(audio.T)
+    shape = len(channels), count_frames(len(audio), len(window), hop_samples), len(window)
+    strides = channels.strides[0], hop_samples * channels.itemsize, channels.itemsize
+    frames = as_strided(channels, shape, strides, writeable=False)
+    return np.fft.rfft(frames * window, norm=SINGLE_PRECISION)
+
+
+def stft_blocks(audio: Floats, window: Floats, hop_samples: int) -> Iterator[Complexes]:
+    """Yield the `stft` of a long sound a few frames at a time, and at least once."""
+    step = _FRAMES_PER_BLOCK * hop_samples
+    for start in range(0, max(len(audio), 1), step):
+        yield stft(audio[start : start + step - hop_samples + len(window)], window, hop_samples)
+
+
+def count_frames(samples: int, length: int, hop_samples: int) -> int:
+    """Return how many whole frames fit, one to each hop."""
+    return max((samples - length) // hop_samples + 1, 0)
+
+
 class Overlap:
-    """Puts the latest `samples` of a stream before each new block, for segments that span both."""
+    """Puts the latest `samples` of a stream before each new block, for frames that span both."""
 
     def __init__(self, samples: int) -> None:
         self._samples = samples

@@ -1,7 +1,6 @@
 """From a head's responses, or labelled recordings, to a model."""
 
 import os
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,15 +11,15 @@ import numpy as np
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY
 from earpoint.audio.sound import Sound
-from earpoint.calibration.inputs import SpeechInput, method_options, read_ego_noise, read_speech
+from earpoint.calibration.inputs import SpeechInput, read_ego_noise, read_speech
 from earpoint.calibration.report import CalibrationReport
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.errors import EarpointError, held_warnings, warn
 from earpoint.evaluation.deciding import decide
 from earpoint.heads.responses import Responses
 from earpoint.heads.sides import spans_sides
 from earpoint.heads.sofa import is_sofa, read_sofa
 from earpoint.methods.contract import Material, Method
-from earpoint.methods.registry import DEFAULT_METHOD, method_class
+from earpoint.methods.registry import DEFAULT_METHOD, method_class, method_options
 from earpoint.models.model import Model, as_model
 from earpoint.takes.agreement import Suspect, check_labels
 from earpoint.takes.bearing import take_bearing
@@ -33,10 +32,37 @@ from earpoint.util.process import one_blas_thread
 CalibrationInput = LabelledInput | Recordings | Responses
 Fit = Callable[[Material], Method]
 
+# Unused, so that the held-out sound is no echo of the learned sound.
+_GAP_S = 0.25
+_SHORTEST_HELD_OUT_S = 0.04
 
-def calibrate(source: CalibrationInput, **options: Any) -> Model:
-    """Learn a head, and return its model. `calibrate_with_report` describes the arguments."""
-    return calibrate_with_report(source, **options)[0]
+
+def calibrate(
+    source: CalibrationInput,
+    *,
+    method: str | None = None,
+    ego_noise: PathLike | Sound | None = None,
+    speech: SpeechInput | None = None,
+    update: Model | PathLike | None = None,
+    channels: tuple[int, int] | None = None,
+    positive: str = "left",
+    seed: int = 0,
+    on_progress: Callable[[float], object] = lambda _: None,
+    **options: Any,
+) -> Model:
+    """x"""
+    return calibrate_with_report(
+        source,
+        method=method,
+        ego_noise=ego_noise,
+        speech=speech,
+        update=update,
+        channels=channels,
+        positive=positive,
+        seed=seed,
+        on_progress=on_progress,
+        **options,
+    )[0]
 
 
 def calibrate_with_report(
@@ -79,16 +105,16 @@ def calibrate_with_report(
     check_seed(seed)
     old = None if update is None else as_model(update)
     method_type, fit = learner(method, old, options)
-    for given, used, flag in (
-        (ego_noise, method_type.uses_ego_noise, "ego-noise"),
+    for given, used, keyword in (
+        (ego_noise, method_type.uses_ego_noise, "ego_noise"),
         (speech, method_type.uses_speech, "speech"),
     ):
         if given is not None and not used:
-            raise EarpointError(f"the {method_type.name} method takes no {flag}; leave it out")
+            raise EarpointError(f"the {method_type.name} method takes no `{keyword}`; leave it out")
 
     found = find_input(source, positive, ego_noise)
     if speech is not None and isinstance(found, Recordings):
-        raise EarpointError(f"{found.name}: recordings bring their own sound; leave out speech")
+        raise EarpointError(f"{found.name}: recordings bring their own sound; leave out `speech`")
     material = Material(
         speech=() if speech is None else read_speech(speech, seed),
         ego_noise=None if ego_noise is None else read_ego_noise(ego_noise, channels),
@@ -132,7 +158,7 @@ def learner(
     """Return the method's class, and what fits it: afresh, or going on from an old model."""
     if old is None:
         method_type = method_class(method or DEFAULT_METHOD)
-        options = method_options(method_type, given)
+        options = method_options(method_type.name, **given)
         return method_type, lambda material: method_type.fit(material, options)
     if given or method not in (None, old.method.name):
         raise EarpointError(
@@ -164,12 +190,12 @@ def _sound_takes(
     if not heard:
         raise EarpointError(f"{recordings.name}: no take holds a source, only background; {cure}")
     for name in unheard:
-        _warn(f"{name}: left out, as it holds no source, only background; {cure}")
+        warn(f"{name}: left out, as it holds no source, only background; {cure}")
 
     heard.sort(key=lambda pair: pair[0].azimuth_deg)
     suspects = check_labels(recordings.name, [pair[1] for pair in heard], whole_head=whole_head)
     for suspect in suspects:
-        _warn(str(suspect))
+        warn(str(suspect))
     doubted = {suspect.index for suspect in suspects}
     return tuple(take for n, (take, _) in enumerate(heard) if n not in doubted), suspects
 
@@ -177,8 +203,12 @@ def _sound_takes(
 def _report_on_takes(
     fit: Fit, material: Material, suspects: list[Suspect], old: Model | None
 ) -> CalibrationReport:
-    parts = [split_take(take) for take in material.takes]
-    held_out = [rest for _, rest in parts if rest is not None]
+    learned, held_out = [], []
+    for take in material.takes:
+        start, rest = split_take(take, _GAP_S)
+        spared = total_s(rest.active_spans_s) >= _SHORTEST_HELD_OUT_S
+        learned.append(start if spared else take)
+        held_out += [rest] * spared
     report = CalibrationReport(
         np.unique([take.azimuth_deg for take in material.takes]),
         len(material.takes),
@@ -188,11 +218,11 @@ def _report_on_takes(
     if not held_out:
         return report
     # The fit on everything comes next, and gives any warning that this one would.
-    with warnings.catch_warnings(action="ignore", category=EarpointWarning):
-        trial = Model(fit(replace(material, takes=tuple(start for start, _ in parts))))
+    with held_warnings():
+        trial = Model(fit(replace(material, takes=tuple(learned))))
     after, *before = decide([trial] if old is None else [trial, old], held_out)
     if (error_deg := after.folded.score.l1_deg) > CONFIDENCE_RADIUS_DEG:
-        _warn(
+        warn(
             f"the held-out error is large ({error_deg:.0f}°); record longer takes of speech or "
             "noise, closer to the source or in a quieter room"
         )
@@ -212,7 +242,3 @@ def _origin(
     if report.held_out is not None:
         origin["held-out error"] = f"{report.held_out.score.l1_deg:.1f} degrees on average"
     return origin
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, EarpointWarning, stacklevel=4)

@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,25 +11,12 @@ from earpoint.audio.hops import as_ears
 from earpoint.audio.limits import check_sample_rate
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
-from earpoint.methods.contract import Method
 from earpoint.util.files import PathLike
 
 SpeechInput = PathLike | Iterable[PathLike | Sound]
 
 _MOST_SPEECH_S = 600.0
 _SHORTEST_EGO_NOISE_S = 0.5
-
-
-def method_options(method_type: type[Method], given: dict[str, Any]) -> Any:
-    """Return a method's options, refusing those that it does not have."""
-    known = [option.name for option in fields(method_type.options_type)]
-    if unknown := [name for name in given if name not in known]:
-        offered = ", ".join(known).replace("_", "-")
-        raise EarpointError(
-            f"the {method_type.name} method has no option {unknown[0].replace('_', '-')}; "
-            + (f"it has {offered}" if offered else "leave it out, or choose another method")
-        )
-    return method_type.options_type(**given)
 
 
 def read_ego_noise(noise: PathLike | Sound, channels: tuple[int, int] | None) -> Sound:

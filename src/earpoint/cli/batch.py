@@ -1,28 +1,22 @@
-"""A batch of `earpoint locate` on several cores, with the rows in input order.
+"""A command's batch on several cores, with the rows on stdout in input order.
 
 Workers write their rows to temporary files, which are copied out in turn. So memory stays flat
 however long the recordings are, and however far a worker runs ahead.
 """
 
-from __future__ import annotations
-
 import os
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, wait
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from earpoint.audio.files import STDIN
-from earpoint.cli.console import complain, show_warning
-from earpoint.errors import EarpointError, held_warnings
-from earpoint.locating.batch import group_into_tasks
+from earpoint.cli.console import complain
+from earpoint.errors import EarpointError
+from earpoint.locating.batch import Item, run_batch
 from earpoint.output.rows import RowWriter
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-    from earpoint.cli.locate import Request, Work
 
 Advance: TypeAlias = Callable[[float], None]
 
@@ -32,15 +26,11 @@ _POLL_S = 0.1
 _COPY_CHARACTERS = 2**16
 
 
-class _Message(NamedTuple):
-    text: str
-    failed: bool
-
-
 class _Shared(NamedTuple):
     """What each worker is given as it starts. The last two live in shared memory."""
 
-    request: Request
+    write_rows: Callable[[Any, RowWriter, Advance], None]
+    new_writer: Callable[..., RowWriter]
     done_bytes: Any
     stopped: Any
 
@@ -48,77 +38,94 @@ class _Shared(NamedTuple):
 _shared: _Shared
 
 
-def locate_in_order(request: Request, batch: list[Work], jobs: int | None, advance: Advance) -> int:
-    """Write every input's rows to stdout, report those that fail, and return how many did.
+def write_in_order(
+    write_rows: Callable[[Item, RowWriter, Advance], None],
+    new_writer: Callable[..., RowWriter],
+    items: Sequence[Item],
+    sizes_bytes: Sequence[int],
+    jobs: int | None,
+    advance: Advance,
+) -> int:
+    """Write every item's rows, report those that fail, and return how many did.
 
     The work stays in this process for as long as the rest would end before workers paid off.
+
+    Parameters
+    ----------
+    write_rows
+        Does one item, and advances by its size. It must pickle.
+    new_writer
+        `RowWriter`, with all but `file` and `header` bound.
     """
-    writer = request.columns.writer()
-    jobs = 1 if any(work.item == STDIN for work in batch) else jobs or _usable_cores()
-    rest_bytes, bytes_per_s = sum(work.size_bytes for work in batch), _FIRST_GUESS_BYTES_PER_S
+    writer, jobs = new_writer(), jobs or _usable_cores()
+    here = run_batch(lambda item: write_rows(item, writer, advance), items)
+    rest_bytes, bytes_per_s = sum(sizes_bytes), _FIRST_GUESS_BYTES_PER_S
     failures, done_bytes, start_s = 0, 0, time.monotonic()
-    for index, work in enumerate(batch):
-        workers = min(jobs, len(batch) - index)
+    for index, size_bytes in enumerate(sizes_bytes):
+        workers = min(jobs, len(items) - index)
         if workers > 1 and rest_bytes > _WORTH_WORKERS_S * bytes_per_s:
-            return failures + _on_workers(request, batch[index:], workers, writer, advance)
-        rest_bytes -= work.size_bytes
-        try:
-            request.process(work, writer, advance)
-        except EarpointError as error:
-            complain(str(error))
+            with _worker_pool(write_rows, new_writer, workers, advance) as (map_tasks, folder):
+                spooled = [(item, folder / str(n)) for n, item in enumerate(items[index:])]
+                outcomes = run_batch(_write_spool, spooled, sizes_bytes[index:], map_tasks, workers)
+                for (_, spool), outcome in zip(spooled, outcomes, strict=True):
+                    _copy_out(spool, writer)
+                    failures += _failed(outcome)
+            break
+        rest_bytes -= size_bytes
+        if _failed(next(here)):
             failures += 1
-            continue
-        done_bytes += work.size_bytes
-        if done_bytes and (elapsed_s := time.monotonic() - start_s):
+        elif (done_bytes := done_bytes + size_bytes) and (elapsed_s := time.monotonic() - start_s):
             bytes_per_s = done_bytes / elapsed_s
     return failures
+
+
+def _failed(outcome: EarpointError | None) -> bool:
+    if outcome is not None:
+        complain(str(outcome))
+    return outcome is not None
 
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _on_workers(
-    request: Request, batch: list[Work], workers: int, writer: RowWriter, advance: Advance
-) -> int:
+@contextmanager
+def _worker_pool(
+    write_rows: Callable[[Item, RowWriter, Advance], None],
+    new_writer: Callable[..., RowWriter],
+    workers: int,
+    advance: Advance,
+) -> Iterator[tuple[Callable[..., Iterator[Any]], Path]]:
+    """Give a `map` on new processes that shows their progress, and a folder for their rows."""
     import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from concurrent.futures.process import ProcessPoolExecutor
     from tempfile import TemporaryDirectory
 
-    tasks = group_into_tasks(batch, [work.size_bytes for work in batch], workers)
-    shared = _Shared(request, multiprocessing.Value("d"), multiprocessing.RawValue("b"))
-    failures, reported_bytes = 0, 0.0
+    done_bytes, stopped = multiprocessing.Value("d"), multiprocessing.RawValue("b")
+    shared = _Shared(write_rows, new_writer, done_bytes, stopped)
 
-    def wait_for(future: Future[list[_Message]]) -> list[_Message]:
-        nonlocal reported_bytes
-        while True:
-            done_bytes = shared.done_bytes.get_obj().value
-            advance(done_bytes - reported_bytes)
-            reported_bytes = done_bytes
-            try:
-                return future.result(_POLL_S)
-            except TimeoutError:
-                continue
+    def map_tasks(do_task: Callable[[Any], Any], tasks: list[Any]) -> Iterator[Any]:
+        reported_bytes = 0.0
+        for future in [pool.submit(do_task, task) for task in tasks]:
+            unfinished = {future}
+            while unfinished:
+                unfinished = wait(unfinished, _POLL_S).not_done
+                now_bytes = done_bytes.get_obj().value
+                advance(now_bytes - reported_bytes)
+                reported_bytes = now_bytes
+            yield future.result()
 
     with TemporaryDirectory(prefix="earpoint-") as folder:
         pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(shared, folder))
         try:
-            spools = [Path(folder, str(number)) for number in range(len(tasks))]
-            futures = [pool.submit(_do_task, *task) for task in zip(tasks, spools, strict=True)]
-            for future, spool in zip(futures, spools, strict=True):
-                messages = wait_for(future)
-                _copy_out(spool, writer)
-                for message in messages:
-                    (complain if message.failed else show_warning)(message.text)
-                    failures += message.failed
-        except BrokenProcessPool:
+            yield map_tasks, Path(folder)
+        except BrokenExecutor:
             raise EarpointError(
                 "a worker was killed, perhaps for lack of memory; try fewer --jobs"
             ) from None
         finally:
-            shared.stopped.value = True
+            stopped.value = True
             pool.shutdown(cancel_futures=True)
-    return failures
 
 
 def _copy_out(spool: Path, writer: RowWriter) -> None:
@@ -148,19 +155,10 @@ def _exit_with_parent(folder: str) -> None:
         os._exit(1)
 
 
-def _do_task(task: list[Work], spool: Path) -> list[_Message]:
-    messages = []
+def _write_spool(spooled: tuple[Any, Path]) -> None:
+    item, spool = spooled
     with spool.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-        writer = _shared.request.columns.writer(file, header=False)
-        for work in task:
-            failure = []
-            with held_warnings() as held:
-                try:
-                    _shared.request.process(work, writer, _advance_in_worker)
-                except EarpointError as error:
-                    failure = [_Message(str(error), failed=True)]
-            messages += [_Message(text, failed=False) for text in held] + failure
-    return messages
+        _shared.write_rows(item, _shared.new_writer(file, header=False), _advance_in_worker)
 
 
 def _advance_in_worker(amount_bytes: float) -> None:

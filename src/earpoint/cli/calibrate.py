@@ -3,8 +3,8 @@
 import argparse
 
 from earpoint.cli import calibrate_live
-from earpoint.cli.calibrating import add_positive, calibrate_and_save
-from earpoint.cli.options import add_channels, add_method_options
+from earpoint.cli.calibrating import add_method_options, add_positive, calibrate_and_save
+from earpoint.cli.options import add_channels
 from earpoint.errors import EarpointError
 from earpoint.methods.registry import DEFAULT_METHOD, METHOD_NAMES
 

@@ -71,7 +71,7 @@ def _check(arguments: argparse.Namespace, folder: TakeFolder) -> None:
             "--live records all that it needs; leave out --positive, --speech and --ego-noise"
         )
     if not _TAKE_RANGE_S[0] <= arguments.take_seconds <= _TAKE_RANGE_S[1]:
-        raise EarpointError("take-seconds must lie from {:g} to {:g}".format(*_TAKE_RANGE_S))
+        raise EarpointError("--take-seconds must lie from {:g} to {:g}".format(*_TAKE_RANGE_S))
     all_deg = np.unique([*arguments.angles, *folder.azimuths_deg.values()])
     if arguments.update is None and not spans_sides(all_deg):
         raise EarpointError("a head is learned from left to right; give --angles on both sides")

@@ -10,12 +10,11 @@ from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.audio.wiring.prompted import inspect_prompted
 from earpoint.cli import options
-from earpoint.cli.console import complain, say
+from earpoint.cli.console import complain, for_the_shell, say
 from earpoint.cli.device import add_device, open_prompted
 from earpoint.errors import EarpointError
 from earpoint.takes.activity import active_spans_s
 from earpoint.util.arrays import Floats
-from earpoint.util.files import printable
 
 _BACKGROUND_S = 1.0
 _SOUND_S = 1.5
@@ -114,5 +113,5 @@ def _report_prompted(name: str, front: Sound | None, left: Sound | None) -> bool
 
 def _report(name: str, findings: list[Finding], passed: str) -> bool:
     for line in [*map(str, findings)] or [f"OK: {passed}"]:
-        print(printable(f"{name}: {line}"), flush=True)
+        print(for_the_shell(f"{name}: {line}"), flush=True)
     return not findings

@@ -1,5 +1,7 @@
 """What the command tells people. It all goes to stderr, because stdout is for data."""
 
+import argparse
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -13,11 +15,33 @@ if TYPE_CHECKING:
 
 _BAR_DELAY_S = 0.7
 _BAR_REFRESH_S = 0.1
+_KEYWORD = re.compile(r"`(?P<name>\w+)(=(?P<value>[^`]*))?`")
+_flags: dict[str, str] = {}
+
+
+def name_flags(parser: argparse.ArgumentParser) -> None:
+    """Make messages show each Python keyword as the flag that has it for its `dest`."""
+    _flags.clear()
+    for action in parser._actions:
+        for flag in action.option_strings:
+            if flag.startswith("--"):
+                _flags.setdefault(action.dest, flag)
+
+
+def for_the_shell(message: str) -> str:
+    """Return a message as one safe line, with `channels=(2, 1)` as --channels 2,1."""
+
+    def as_flag(match: re.Match[str]) -> str:
+        value = re.sub(r"[()' ]", "", match["value"] or "")
+        return f"{_flags[match['name']]} {value}".strip() if match["name"] in _flags else match[0]
+
+    message = message.replace("`(left, right)`", "--pair LEFT RIGHT")
+    return printable(_KEYWORD.sub(as_flag, message))
 
 
 def say(text: str) -> None:
-    """Print a line as it is: brackets in a file's name are not markup."""
-    print(printable(text), file=sys.stderr, flush=True)
+    """Print a line, without rich: brackets in a file's name are not markup."""
+    print(for_the_shell(text), file=sys.stderr, flush=True)
 
 
 def show_warning(text: str) -> None:

@@ -48,10 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
     scene = demo_scene(seed=0)
     result = locate(scene.audio, scene.sample_rate_hz, sources=1)
 
-    times_s = np.array([frame.time_s for frame in result.frames])
-    true_deg = demo_path_deg(times_s)
-    estimated_deg = np.array([frame.azimuth_deg for frame in result.frames], float)
-    confidences = np.array([frame.confidence for frame in result.frames], float)
+    columns = result.columns()
+    times_s, estimated_deg = columns["time_s"], columns["azimuth_deg"]
+    true_deg, confidences = demo_path_deg(times_s), columns["confidence"]
     errors_deg = arc_deg(true_deg, estimated_deg)
     shown = np.searchsorted(times_s, np.arange(_ROW_EVERY_S, DURATION_S, _ROW_EVERY_S))
     with RowWriter(_COLUMNS, arguments.format) as rows:

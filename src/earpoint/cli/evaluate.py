@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plot", metavar="PATH", help="save the confusion plot")
     parser.add_argument(
         "--window",
+        dest="window_s",
         type=float,
         default=WINDOW_S,
         metavar="SECONDS",
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         evaluation = evaluate(
             recordings,
             arguments.model,
-            window_s=arguments.window,
+            window_s=arguments.window_s,
             channels=arguments.channels,
             on_take=advance,
         )

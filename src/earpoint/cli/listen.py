@@ -9,10 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 
-from earpoint.audio.files import STDIN, AudioInput
+from earpoint.audio.files import STDIN, AudioInput, open_audio
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import Microphone, input_devices
-from earpoint.audio.pipes import open_pipe
 from earpoint.audio.recorder import Recorder, check_recording_path
 from earpoint.cli import options
 from earpoint.cli.console import say, show_warning
@@ -20,11 +19,10 @@ from earpoint.cli.device import add_device, open_microphone
 from earpoint.errors import EarpointError
 from earpoint.locating.job import Job, Pass, prepare_job
 from earpoint.output.rows import RowWriter
-from earpoint.tracking.estimates import Estimate
+from earpoint.tracking.estimates import Estimate, column_names
 
 Sink = Callable[[list[Estimate]], None]
 
-_FIELDS = Estimate._fields[: Estimate._fields.index("world_azimuth_deg")]
 _DEVICE_COLUMNS = ("number", "name", "host_api", "channels", "rate_hz", "default")
 
 
@@ -91,7 +89,7 @@ def _check(arguments: argparse.Namespace) -> None:
     if arguments.input == STDIN and (arguments.device, arguments.rate) != (None, None):
         raise EarpointError("--device and --rate do not apply to stdin; for raw samples, use --raw")
     if arguments.duration is not None and not 0 < arguments.duration < math.inf:
-        raise EarpointError(f"duration must be above 0 seconds; got {arguments.duration:g}")
+        raise EarpointError(f"--duration must be above 0 seconds; got {arguments.duration:g}")
     if arguments.record is not None:
         check_recording_path(arguments.record)
 
@@ -106,7 +104,8 @@ def _list_devices(format: str | None) -> None:
 
 def _open_source(arguments: argparse.Namespace, resources: ExitStack) -> Microphone | AudioInput:
     if arguments.input == STDIN:
-        return resources.enter_context(open_pipe(arguments.channels, options.raw_pcm(arguments)))
+        raw = options.raw_pcm(arguments)
+        return resources.enter_context(open_audio(STDIN, arguments.channels, raw))
     microphone = resources.enter_context(open_microphone(arguments))
     say(f"Listening to {microphone.name} at {microphone.sample_rate_hz} Hz")
     return microphone
@@ -126,12 +125,18 @@ def _open_view(live: LiveInput, format: str | None, resources: ExitStack) -> Sin
         live.on_block = dial.hear
         return dial.show
 
-    writer = resources.enter_context(RowWriter(("file", *_FIELDS, "unix_time_s"), format))
+    columns = ["file", *column_names(Estimate, with_yaw=False)]
+    # Scripts count columns, so those that estimates gain go after this one.
+    columns.insert(columns.index("confidence") + 1, "unix_time_s")
+    writer = resources.enter_context(RowWriter(columns, format))
 
     def write(estimates: list[Estimate]) -> None:
         origin_s = live.origin_unix_s
         try:
-            writer.write([(live.name, *e[: len(_FIELDS)], origin_s + e.time_s) for e in estimates])
+            writer.write_named(
+                {"file": live.name, "unix_time_s": origin_s + e.time_s, **e._asdict()}
+                for e in estimates
+            )
         except KeyboardInterrupt:
             # The reader has stopped reading: give up its rows, or the exit would wait for it.
             raise BrokenPipeError from None

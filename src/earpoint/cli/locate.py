@@ -2,16 +2,14 @@
 
 import argparse
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TextIO
 
 from earpoint.audio.decoder import RawPcm
-from earpoint.audio.files import STDIN, AudioInput
+from earpoint.audio.files import STDIN
 from earpoint.audio.inputs import Input, bytes_of, expand_folders, name_of, open_input, paths_of
 from earpoint.cli import options
-from earpoint.cli.batch import locate_in_order
+from earpoint.cli.batch import Advance, write_in_order
 from earpoint.cli.console import progress
 from earpoint.errors import EarpointError
 from earpoint.locating.job import Job, Pass, prepare_job
@@ -19,7 +17,7 @@ from earpoint.locating.overview import EstimatePool, EvidencePool
 from earpoint.output.figures import check_figure_path, save_figure
 from earpoint.output.plot import plot_azimuths
 from earpoint.output.rows import RowWriter, settle_format
-from earpoint.tracking.estimates import Estimate, Source
+from earpoint.tracking.estimates import Estimate, Source, column_names
 from earpoint.util.files import printable, refuse_overwrites
 
 _TIME_WIDTH = len("36000.00")
@@ -70,23 +68,26 @@ def run(arguments: argparse.Namespace) -> int:
     if raw and inputs != [STDIN]:
         raise EarpointError("--raw describes stdin; give - as the only input, as in - < FILE")
     if arguments.jobs is not None and arguments.jobs < 1:
-        raise EarpointError(f"jobs must be 1 or more; got {arguments.jobs}")
+        raise EarpointError(f"--jobs must be 1 or more; got {arguments.jobs}")
 
     job = prepare_job(
         arguments.model, arguments.channels, arguments.yaw, options.tracking_options(arguments)
     )
-    columns = Columns(
-        summary=arguments.summary,
-        with_world=arguments.yaw is not None,
-        format=settle_format(arguments.format),
-        name_width=max(len(printable(name_of(item))) for item in inputs),
-    )
-    plots = _plot_paths(arguments, inputs)
-    batch = [Work(item, bytes_of(item), plot) for item, plot in zip(inputs, plots, strict=True)]
+    record = Source if arguments.summary else Estimate
+    columns = ["file", *column_names(record, with_yaw=arguments.yaw is not None)]
+    widths = {"file": max(len(printable(name_of(item))) for item in inputs), "time_s": _TIME_WIDTH}
+    sizes_bytes = [bytes_of(item) for item in inputs]
     # Rows that scroll by show the progress themselves, and a pipe has no end to measure against.
     with_bar = (arguments.summary or not sys.stdout.isatty()) and STDIN not in inputs
-    with progress("locating", sum(work.size_bytes for work in batch), shown=with_bar) as advance:
-        failures = locate_in_order(Request(job, columns, raw), batch, arguments.jobs, advance)
+    with progress("locating", sum(sizes_bytes), shown=with_bar) as advance:
+        failures = write_in_order(
+            partial(_write_rows, job, raw, arguments.summary),
+            partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
+            list(zip(inputs, _plot_paths(arguments, inputs), strict=True)),
+            sizes_bytes,
+            1 if STDIN in inputs else arguments.jobs,
+            advance,
+        )
     return 1 if failures else 0
 
 
@@ -106,81 +107,44 @@ def _plot_paths(arguments: argparse.Namespace, inputs: list[Input]) -> list[Path
     return paths
 
 
-@dataclass(frozen=True)
-class Columns:
-    """Which columns the rows have, and how they are formatted."""
-
-    summary: bool
-    with_world: bool
-    format: str
-    name_width: int
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        fields = Source._fields if self.summary else Estimate._fields
-        return fields if self.with_world else fields[: fields.index("world_azimuth_deg")]
-
-    def writer(self, file: TextIO | None = None, *, header: bool = True) -> RowWriter:
-        widths = {"file": self.name_width, "time_s": _TIME_WIDTH}
-        return RowWriter(("file", *self.fields), self.format, file, widths=widths, header=header)
-
-
-@dataclass(frozen=True)
-class Work:
-    """One input, with its size and the path of its plot."""
-
-    item: Input
-    size_bytes: int
-    plot: Path | None
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the command line asks for each input."""
-
-    job: Job
-    columns: Columns
-    raw: RawPcm | None
-
-    def process(self, work: Work, writer: RowWriter, advance: Callable[[float], None]) -> None:
-        """Write one input's rows and plot. `advance` gets its size in bytes, share by share."""
-        method, n_fields = self.job.model.method, len(self.columns.fields)
-        evidence = EvidencePool(method.grid.azimuths_deg) if work.plot else None
-        shown = EstimatePool(method.framing.hop_s)
-        interrupt = None
-        with self._open(work.item) as audio:
-            run, reported_bytes = Pass(self.job, audio, evidence), 0.0
-            try:
-                for estimates in run:
-                    if not self.columns.summary:
-                        writer.write([(audio.name, *row[:n_fields]) for row in estimates])
-                    if work.plot:
-                        shown.add(estimates)
-                    share = min(run.frames_read / audio.frames, 1) if audio.frames else 0
-                    advance(share * work.size_bytes - reported_bytes)
-                    reported_bytes = share * work.size_bytes
-            except KeyboardInterrupt as stop:
-                # Ctrl-C is how an endless stream ends, so its summary and plot are still due.
-                if work.item != STDIN:
-                    raise
-                interrupt = stop
-            advance(work.size_bytes - reported_bytes)
-        if self.columns.summary:
-            rows = [(audio.name, *source[:n_fields]) for source in run.stream.sources]
-            writer.write(rows or [(audio.name, *[None] * n_fields)])
-        if work.plot and evidence and run.frames_read:
-            duration_s = run.frames_read / audio.sample_rate_hz
-            offset_deg = self.job.settings.offset_deg
-            figure = plot_azimuths(
-                evidence.evidence(), shown.estimates(), duration_s, audio.name, offset_deg
-            )
-            save_figure(figure, work.plot)
-        if interrupt:
-            raise interrupt
-
-    def _open(self, item: Input) -> AudioInput:
-        if item == STDIN:
-            from earpoint.audio.pipes import open_pipe
-
-            return open_pipe(self.job.channels, self.raw)
-        return open_input(item, self.job.channels)
+def _write_rows(
+    job: Job,
+    raw: RawPcm | None,
+    summary: bool,
+    item_and_plot: tuple[Input, Path | None],
+    writer: RowWriter,
+    advance: Advance,
+) -> None:
+    """Write one input's rows and plot. `advance` gets its size in bytes, share by share."""
+    (item, plot), method = item_and_plot, job.model.method
+    evidence = EvidencePool(method.grid.azimuths_deg) if plot else None
+    shown = EstimatePool(method.framing.hop_s)
+    size_bytes, reported_bytes, interrupt = bytes_of(item), 0.0, None
+    with open_input(item, job.channels, raw) as audio:
+        run = Pass(job, audio, evidence)
+        try:
+            for estimates in run:
+                if not summary:
+                    writer.write_named({"file": audio.name, **e._asdict()} for e in estimates)
+                if plot:
+                    shown.add(estimates)
+                share = min(run.frames_read / audio.frames, 1) if audio.frames else 0
+                advance(share * size_bytes - reported_bytes)
+                reported_bytes = share * size_bytes
+        except KeyboardInterrupt as stop:
+            # Ctrl-C is how an endless stream ends, so its summary and plot are still due.
+            if item != STDIN:
+                raise
+            interrupt = stop
+        advance(size_bytes - reported_bytes)
+    if summary:
+        sources = [source._asdict() for source in run.stream.sources]
+        writer.write_named({"file": audio.name, **source} for source in sources or [{}])
+    if plot and evidence and run.frames_read:
+        duration_s, offset_deg = run.frames_read / audio.sample_rate_hz, job.options["offset_deg"]
+        figure = plot_azimuths(
+            evidence.evidence(), shown.estimates(), duration_s, audio.name, offset_deg
+        )
+        save_figure(figure, plot)
+    if interrupt:
+        raise interrupt

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 import earpoint
-from earpoint.cli.console import complain, show_warning
+from earpoint.cli.console import complain, name_flags, show_warning
 from earpoint.errors import EarpointError, EarpointWarning
 from earpoint.util.process import keep_spare_memory
 
@@ -80,6 +80,7 @@ def _run(words: list[str]) -> int:
     # Angles make words such as -30.wav and -60:60, which are values, not options.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     command.add_arguments(parser)
+    name_flags(parser)
     # The intermixed parser, which lets options stand between files, loses a "--".
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
     status: int = command.run(parse(words[1:]))

@@ -1,27 +1,15 @@
-"""The options that several commands share, and the methods' own."""
+"""The options that several commands share."""
 
 import argparse
-from dataclasses import Field, fields
-from typing import Any, get_args, get_type_hints
+from collections.abc import Iterable
+from typing import Any
 
 from earpoint.audio.decoder import ENCODINGS, RawPcm
 from earpoint.errors import EarpointError
-from earpoint.methods.auditory.options import AuditoryOptions, OlivesOptions
-from earpoint.methods.gcc.options import GccOptions, PeakOptions, PerceptronOptions
 from earpoint.output.rows import FORMATS
-from earpoint.tracking.options import TrackingOptions, TrackingSettings
+from earpoint.tracking.options import TrackingOptions
+from earpoint.util.options import Option, declared_options
 
-# Asking the methods themselves would import SciPy and numba, a second lost on every calibration.
-OPTIONS_TYPES: dict[str, type[Any]] = {
-    "peak": PeakOptions,
-    "fisher": GccOptions,
-    "perceptron": PerceptronOptions,
-    "lso": AuditoryOptions,
-    "mso": AuditoryOptions,
-    "olives": OlivesOptions,
-}
-
-_PREFIX = "method_option_"
 _METAVARS = {int: "N", float: "X", str: "NAME"}
 
 
@@ -49,54 +37,38 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_option(
+    parser: argparse._ActionsContainer, name: str, option: Option, default: str | None = None
+) -> None:
+    """Add the flag of a declared option. `default` is what its help gives as that."""
+    metavar = "|".join(option.choices) or _METAVARS.get(option.value_type)
+    flag, metavar = option.flag or (f"--{name.replace('_', '-')}", metavar)
+    if default is None and option.default is not None and option.default is not False:
+        default = str(option.default).removesuffix(".0")
+    text = option.help + (f" (default: {default})" if default else "")
+    parsing: dict[str, Any] = (
+        {"action": argparse.BooleanOptionalAction}
+        if option.value_type is bool
+        else {"type": option.value_type, "metavar": metavar}
+    )
+    parser.add_argument(flag, dest=name, help=text.replace("%", "%%"), **parsing)
+
+
+def given_options(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Return those of the options that were typed, as keyword arguments."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
 def add_tracking(parser: argparse.ArgumentParser) -> None:
     """Add the options that `tracking_options` collects."""
-    defaults = TrackingSettings()
     group = parser.add_argument_group("tracking")
-    group.add_argument(
-        "--sources",
-        type=int,
-        metavar="N",
-        help="report at most N at a time (default: as many as are heard)",
-    )
-    group.add_argument(
-        "--min-confidence",
-        type=float,
-        metavar="P",
-        help="hide weaker answers; 0 forces the best guess on anything but digital silence",
-    )
-    group.add_argument(
-        "--memory",
-        type=float,
-        default=defaults.memory_s,
-        metavar="SECONDS",
-        help="how long a silent source keeps its track number (default: %(default)g)",
-    )
-    group.add_argument(
-        "--jump",
-        type=float,
-        default=defaults.jump_deg,
-        metavar="DEG",
-        help="an answer this far from every track starts a new one (default: %(default)g)",
-    )
-    group.add_argument(
-        "--offset",
-        type=float,
-        default=defaults.offset_deg,
-        metavar="DEG",
-        help="where the head faces on its mount, positive left; added to every azimuth",
-    )
+    for name, option in declared_options(TrackingOptions).items():
+        add_option(group, name, option)
 
 
-def tracking_options(arguments: argparse.Namespace) -> TrackingOptions:
+def tracking_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the tracking options as keyword arguments for `Model.stream`."""
-    return TrackingOptions(
-        sources=arguments.sources,
-        min_confidence=arguments.min_confidence,
-        memory_s=arguments.memory,
-        jump_deg=arguments.jump,
-        offset_deg=arguments.offset,
-    )
+    return given_options(arguments, declared_options(TrackingOptions))
 
 
 def add_raw_pcm(parser: argparse.ArgumentParser) -> None:
@@ -126,54 +98,3 @@ def _channel_pair(text: str) -> tuple[int, int]:
             f"{text!r} is not two channel numbers, such as 1,2"
         ) from None
     return left, right
-
-
-def add_method_options(parser: argparse.ArgumentParser) -> None:
-    """Add each option once, in a group named after the methods that have it."""
-    owners: dict[str, dict[str, Field[Any]]] = {}
-    types: dict[str, Any] = {}
-    for method, options_type in OPTIONS_TYPES.items():
-        types |= get_type_hints(options_type)
-        for option in fields(options_type):
-            owners.setdefault(option.name, {})[method] = option
-
-    titles = {name: f"options of --method {', '.join(owners[name])}" for name in owners}
-    groups = {title: parser.add_argument_group(title) for title in dict.fromkeys(titles.values())}
-    for name, by_method in owners.items():
-        value_type = next(iter(get_args(types[name])), types[name])
-        # The method checks the value, as its choices may differ from another method's.
-        parsing: dict[str, Any] = (
-            {"action": argparse.BooleanOptionalAction}
-            if value_type is bool
-            else {"type": value_type, "metavar": _metavar(value_type, by_method)}
-        )
-        groups[titles[name]].add_argument(
-            f"--{name.replace('_', '-')}",
-            dest=_PREFIX + name,
-            help=_help(by_method).replace("%", "%%"),
-            **parsing,
-        )
-
-
-def given_method_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return the options that were typed, by their names in Python."""
-    return {
-        name.removeprefix(_PREFIX): value
-        for name, value in vars(arguments).items()
-        if name.startswith(_PREFIX) and value is not None
-    }
-
-
-def _metavar(value_type: type, by_method: dict[str, Field[Any]]) -> str:
-    choices = [str(c) for option in by_method.values() for c in option.metadata.get("choices", ())]
-    return "|".join(dict.fromkeys(choices)) or _METAVARS[value_type]
-
-
-def _help(by_method: dict[str, Field[Any]]) -> str:
-    first = next(iter(by_method.values()))
-    defaults = {method: option.default for method, option in by_method.items()}
-    if len(set(defaults.values())) > 1:
-        default = ", ".join(f"{value} for {method}" for method, value in defaults.items())
-    else:
-        default = "" if first.default is None or first.default is False else str(first.default)
-    return f"{first.metadata['help']}{f' (default: {default})' if default else ''}"

@@ -36,20 +36,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     where.add_argument("--path", metavar="CSV", help="a moving source, as time_s,azimuth_deg")
     parser.add_argument(
-        "--t60", type=float, metavar="SECONDS", help="add a room with this reverberation time"
+        "--t60",
+        dest="t60_s",
+        type=float,
+        metavar="SECONDS",
+        help="add a room with this reverberation time",
     )
     parser.add_argument(
-        "--snr", type=float, metavar="DB", help="add diffuse noise this far below the sound"
+        "--snr",
+        dest="snr_db",
+        type=float,
+        metavar="DB",
+        help="add diffuse noise this far below the sound",
     )
     parser.add_argument(
         "--hiss",
+        dest="hiss_db",
         type=float,
         default=HISS_DB,
         metavar="DB",
         help="how far each microphone's hiss lies below the sound (default: %(default)g)",
     )
     parser.add_argument(
-        "--no-hiss", dest="hiss", action="store_const", const=None, help="add no hiss"
+        "--no-hiss", dest="hiss_db", action="store_const", const=None, help="add no hiss"
     )
     parser.add_argument("--seed", type=int, default=0, help="for the room and the noise")
     add_channels(parser)
@@ -70,9 +79,9 @@ def run(arguments: argparse.Namespace) -> int:
             head,
             azimuth_deg,
             on_progress=advance,
-            t60_s=arguments.t60,
-            snr_db=arguments.snr,
-            hiss_db=arguments.hiss,
+            t60_s=arguments.t60_s,
+            snr_db=arguments.snr_db,
+            hiss_db=arguments.hiss_db,
             seed=arguments.seed,
         )
     say(f"Saved {arguments.output}, and its truth as {truth}")

@@ -74,7 +74,7 @@ def evaluate(
     """
     if not window_s >= _SHORTEST_WINDOW_S:
         raise EarpointError(
-            f"the window must last {_SHORTEST_WINDOW_S:g} s or more; got {window_s}"
+            f"`window_s` must last {_SHORTEST_WINDOW_S:g} s or more; got {window_s}"
         )
     models = {name: as_model(each) for name, each in _named(model).items()}
     recordings = find_recordings(source, positive)

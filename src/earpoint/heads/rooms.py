@@ -79,7 +79,7 @@ def reverberation(responses: Responses, t60_s: float, rng: np.random.Generator) 
     falls by 60 dB; treble dies sooner.
     """
     if not 0 < t60_s <= MAX_T60_S:
-        raise EarpointError(f"T60 must lie above 0, up to {MAX_T60_S:g} seconds; got {t60_s:g}")
+        raise EarpointError(f"`t60_s` must lie above 0, up to {MAX_T60_S:g} s; got {t60_s:g}")
     rate_hz, head_samples = responses.sample_rate_hz, responses.taps.shape[1]
     samples = round(max(t60_s, 2 * _REFLECTION_DELAYS_S[1]) * rate_hz)
 

@@ -4,10 +4,12 @@ from enum import Enum, auto
 
 import numpy as np
 
+from earpoint.angles import fold_deg
 from earpoint.util.arrays import Floats
 
 _SMALLEST_DELAY_SPREAD_S = 2e-5
 _SMALLEST_LEVEL_SPREAD_DB = 1.0
+_SMALLEST_SPAN_DEG = 20.0
 _SMALLEST_SINE_SPREAD = 0.15
 _CLEAR_CORRELATION = 0.6
 _TURNED_CORRELATION = 0.9
@@ -29,7 +31,10 @@ class Sides(Enum):
 
 def spans_sides(azimuths_deg: Floats) -> bool:
     """Say whether directions differ enough from left to right for the ears to notice."""
-    return bool(np.ptp(np.sin(np.radians(azimuths_deg))) >= _SMALLEST_SINE_SPREAD)
+    lateral_deg = fold_deg(azimuths_deg)
+    # Towards the ears a degree changes the sound ever less, as it does the sine.
+    sine_spread = np.ptp(np.sin(np.radians(lateral_deg)))
+    return bool(np.ptp(lateral_deg) >= _SMALLEST_SPAN_DEG and sine_spread >= _SMALLEST_SINE_SPREAD)
 
 
 def judge_sides(azimuths_deg: Floats, delays_s: Floats, levels_db: Floats) -> Sides:

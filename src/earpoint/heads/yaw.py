@@ -1,10 +1,13 @@
-"""Angles over time, from a CSV file: a head's yaw, or a source's path."""
+"""Angles over time, as users give them: a head's yaw, or a source's path."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from earpoint.errors import EarpointError
 from earpoint.util.arrays import Floats
 from earpoint.util.csv_reader import read_csv
 from earpoint.util.files import PathLike
@@ -12,6 +15,22 @@ from earpoint.util.files import PathLike
 _LATEST_START_S = 86_400.0
 _LARGEST_STEP_DEG = 20.0
 _FASTEST_DEG_S = 2000.0
+
+
+def yaw_over_time(yaw: PathLike | ArrayLike) -> Callable[[Floats], Floats]:
+    """Turn a CSV file, (time_s, yaw_deg) pairs or one number into a function of time."""
+    if isinstance(yaw, str | os.PathLike):
+        return read_yaw(yaw)
+    pairs = np.array([[0, yaw]] if np.ndim(yaw) == 0 else yaw)
+    if pairs.shape[1:] != (2,) or not len(pairs) or pairs.dtype.kind not in "fiu":
+        raise EarpointError(
+            "`yaw` must be a CSV file, a function of time, a number, or an array of "
+            f"(time_s, yaw_deg) shaped (readings, 2); got {np.shape(yaw)} of {pairs.dtype}"
+        )
+    times_s, yaws_deg = pairs.T.astype(float)
+    if not np.isfinite(pairs).all() or (np.diff(times_s) < 0).any() or times_s[0] > _LATEST_START_S:
+        raise EarpointError("`yaw` must be finite, with times that rise from the audio's start")
+    return partial(_between_rows, times_s, np.unwrap(yaws_deg, period=360))
 
 
 def read_yaw(path: PathLike) -> Callable[[Floats], Floats]:

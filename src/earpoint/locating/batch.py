@@ -1,23 +1,24 @@
-"""`locate_many`: many files, here or on any executor, with results in input order."""
+"""Batches: many inputs, here or on any executor, with the results in input order."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import TypeAlias, TypeVar, Unpack
 
 from earpoint.audio.inputs import Input, bytes_of, expand_folders, open_input
 from earpoint.errors import EarpointError, held_warnings, warn
-from earpoint.locating.job import Job, prepare_job
+from earpoint.locating.job import Job, Yaw, prepare_job
 from earpoint.locating.locate import collect_result
 from earpoint.locating.result import Result
 from earpoint.models.model import Model
 from earpoint.tracking.options import TrackingOptions
-from earpoint.tracking.yaw import YawOverTime
 from earpoint.util.files import PathLike
+from earpoint.util.options import shows_options
 
 Item = TypeVar("Item")
-_Outcome: TypeAlias = tuple[Result | EarpointError, list[str]]
+Done = TypeVar("Done")
+_Outcome: TypeAlias = tuple[Done | EarpointError, list[str]]
 
 _TASK_BYTES = 4 * 2**20
 _MOST_INPUTS_PER_TASK = 16
@@ -25,13 +26,14 @@ _TASKS_PER_WORKER = 8
 _USUAL_WORKERS = 8  # An executor does not say how many it has.
 
 
+@shows_options(TrackingOptions)
 def locate_many(
     inputs: Iterable[Input] | PathLike,
     *,
     executor: Executor | None = None,
     model: Model | PathLike | None = None,
     channels: tuple[int, int] | None = None,
-    yaw: YawOverTime | PathLike | None = None,
+    yaw: Yaw | None = None,
     **options: Unpack[TrackingOptions],
 ) -> Iterator[Result | EarpointError]:
     """Locate many recordings, so that one bad file does not lose the others.
@@ -55,14 +57,36 @@ def locate_many(
     """
     job = prepare_job(model, channels, yaw, options)
     items = expand_folders([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
-    if executor is None:
-        return _deliver(_locate_all(job, [item]) for item in items)
-    tasks = group_into_tasks(items, [bytes_of(item) for item in items])
-    return _deliver(executor.map(partial(_locate_all, job), tasks))
+    return run_batch(
+        partial(_locate_one, job), items, map(bytes_of, items), executor.map if executor else None
+    )
 
 
-def group_into_tasks(
-    items: Sequence[Item], sizes_bytes: Sequence[int], workers: int = _USUAL_WORKERS
+def _locate_one(job: Job, item: Input) -> Result:
+    with open_input(item, job.channels) as audio:
+        return collect_result(job, audio)
+
+
+def run_batch(
+    work: Callable[[Item], Done],
+    items: Sequence[Item],
+    sizes_bytes: Iterable[int] = (),
+    map_tasks: Callable[..., Iterable[list[_Outcome[Done]]]] | None = None,
+    workers: int = _USUAL_WORKERS,
+) -> Iterator[Done | EarpointError]:
+    """Yield, in order, what `work` returns for each item or the error that it met.
+
+    `map_tasks`, such as an executor's `map`, runs the work elsewhere, in tasks made by the items'
+    sizes. Its warnings are raised here. Without it, each step of the iteration does one item.
+    """
+    if map_tasks is None:
+        return (_attempt(work, item) for item in items)
+    tasks = _group_into_tasks(items, sizes_bytes, workers)
+    return _deliver(map_tasks(partial(_do_task, work), tasks))
+
+
+def _group_into_tasks(
+    items: Sequence[Item], sizes_bytes: Iterable[int], workers: int
 ) -> list[list[Item]]:
     """Group neighbours that are small, so that sending a task costs little beside doing it.
 
@@ -80,20 +104,22 @@ def group_into_tasks(
     return tasks
 
 
-def _locate_all(job: Job, items: list[Input]) -> list[_Outcome]:
-    return [_locate_one(job, item) for item in items]
+def _attempt(work: Callable[[Item], Done], item: Item) -> Done | EarpointError:
+    try:
+        return work(item)
+    except EarpointError as error:
+        return EarpointError(str(error))  # Its traceback would keep the audio in memory.
 
 
-def _locate_one(job: Job, item: Input) -> _Outcome:
-    with held_warnings() as messages:
-        try:
-            with open_input(item, job.channels) as audio:
-                return collect_result(job, audio), messages
-        except EarpointError as error:
-            return EarpointError(str(error)), messages
+def _do_task(work: Callable[[Item], Done], task: list[Item]) -> list[_Outcome[Done]]:
+    outcomes = []
+    for item in task:
+        with held_warnings() as messages:
+            outcomes.append((_attempt(work, item), messages))
+    return outcomes
 
 
-def _deliver(tasks: Iterable[list[_Outcome]]) -> Iterator[Result | EarpointError]:
+def _deliver(tasks: Iterable[list[_Outcome[Done]]]) -> Iterator[Done | EarpointError]:
     for outcomes in tasks:
         for outcome, messages in outcomes:
             for message in messages:

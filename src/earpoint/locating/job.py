@@ -1,8 +1,10 @@
 """Running one model, with one set of options, over any number of inputs."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
 
 from earpoint.audio.files import AudioInput
 from earpoint.audio.wiring.findings import Finding
@@ -10,10 +12,13 @@ from earpoint.errors import EarpointError, warn
 from earpoint.locating.overview import EvidencePool
 from earpoint.models.model import Model, as_model
 from earpoint.tracking.estimates import Estimate
-from earpoint.tracking.options import TrackingOptions, TrackingSettings
+from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.yaw import YawOverTime
 from earpoint.util.files import PathLike
+from earpoint.util.options import settle_options
 from earpoint.util.process import keep_spare_memory
+
+Yaw: TypeAlias = YawOverTime | PathLike | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -25,24 +30,20 @@ class Job:
     yaw: YawOverTime | None
     options: TrackingOptions
 
-    @property
-    def settings(self) -> TrackingSettings:
-        return TrackingSettings(**self.options)
-
 
 def prepare_job(
     model: Model | PathLike | None,
     channels: tuple[int, int] | None,
-    yaw: YawOverTime | PathLike | None,
-    options: TrackingOptions,
+    yaw: Yaw | None,
+    options: Mapping[str, Any],
 ) -> Job:
     """Load and check what all inputs share, so that a fault in it is reported once."""
-    TrackingSettings(**options)
-    if isinstance(yaw, str | os.PathLike):
-        from earpoint.heads.yaw import read_yaw
+    settled = settle_options(TrackingOptions, options)
+    if yaw is not None and not callable(yaw):
+        from earpoint.heads.yaw import yaw_over_time
 
-        yaw = read_yaw(yaw)
-    return Job(as_model(model), channels, yaw, options)
+        yaw = yaw_over_time(yaw)
+    return Job(as_model(model), channels, yaw, settled)
 
 
 class Pass:

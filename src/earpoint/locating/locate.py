@@ -9,22 +9,23 @@ from earpoint.audio.files import AudioInput
 from earpoint.audio.inputs import ArrayAudio, Input, open_input
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
-from earpoint.locating.job import Job, Pass, prepare_job
+from earpoint.locating.job import Job, Pass, Yaw, prepare_job
 from earpoint.locating.overview import EvidencePool
 from earpoint.locating.result import Result
 from earpoint.models.model import Model
 from earpoint.tracking.options import TrackingOptions
-from earpoint.tracking.yaw import YawOverTime
 from earpoint.util.files import PathLike
+from earpoint.util.options import shows_options
 
 
+@shows_options(TrackingOptions)
 def locate(
     audio: Input | Sound | ArrayLike,
     sample_rate_hz: float | None = None,
     *,
     model: Model | PathLike | None = None,
     channels: tuple[int, int] | None = None,
-    yaw: YawOverTime | PathLike | None = None,
+    yaw: Yaw | None = None,
     **options: Unpack[TrackingOptions],
 ) -> Result:
     """Find where the sound in a recording comes from.
@@ -69,7 +70,7 @@ def collect_result(job: Job, audio: AudioInput) -> Result:
         frames=frames,
         evidence=pool.evidence(),
         findings=run.stream.findings,
-        offset_deg=job.settings.offset_deg,
+        offset_deg=job.options["offset_deg"],
     )
 
 
@@ -86,7 +87,7 @@ def _open(
         case [str() | os.PathLike(), *_], None:
             raise EarpointError("give several files to locate_many, or two mono files as a tuple")
         case Sound() | str() | os.PathLike() | [str() | os.PathLike(), *_], _:
-            raise EarpointError("a file or a Sound has its own rate; leave sample_rate_hz out")
+            raise EarpointError("a file or a Sound has its own rate; leave out `sample_rate_hz`")
     if sample_rate_hz is None:
         raise EarpointError("an array needs its rate: locate(audio, sample_rate_hz)")
     return ArrayAudio(cast(ArrayLike, audio), sample_rate_hz, channels)

@@ -3,13 +3,17 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from earpoint.audio.wiring.findings import Finding
 from earpoint.output.figures import save_figure
 from earpoint.output.plot import plot_azimuths
 from earpoint.tracking.estimates import Estimate, Evidence, Source
+from earpoint.util.arrays import Floats
 from earpoint.util.files import PathLike
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -57,10 +61,52 @@ class Result:
         """The probability that a source lies within 10 degrees of it, or of its twin."""
         return self.sources[0].confidence if self.sources else None
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
-        """Draw the evidence over time with the estimates on it, and save it if a path is given."""
+    def columns(self, *, summary: bool = False) -> dict[str, Floats]:
+        """Return the rows as columns of floats, for NumPy, pandas or Matplotlib.
+
+        Parameters
+        ----------
+        summary
+            Give `sources` in place of `frames`.
+
+        Returns
+        -------
+        dict of str to (rows,)
+            Each field by its name, with NaN for None.
+
+        Examples
+        --------
+        >>> columns = earpoint.locate("talk.wav").columns()
+        >>> print(np.nanmedian(columns["azimuth_deg"]).round(-1))
+        30.0
+        """
+        names = (Source if summary else Estimate)._fields
+        values = np.array(self.sources if summary else self.frames, float).reshape(-1, len(names))
+        return dict(zip(names, values.T.copy(), strict=True))
+
+    def plot(self, path: PathLike | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw the evidence over time with the estimates on it.
+
+        Parameters
+        ----------
+        path
+            Where to save the figure: PNG, JPEG, SVG or PDF.
+        ax
+            Matplotlib axes to draw on. By default there is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> above, below = Figure().subplots(2)
+        >>> earpoint.locate("talk.wav").plot(ax=below) is below.figure
+        True
+        """
         figure = plot_azimuths(
-            self.evidence, self.frames, self.duration_s, self.name, self.offset_deg
+            self.evidence, self.frames, self.duration_s, self.name, self.offset_deg, ax
         )
         if path is not None:
             save_figure(figure, path)

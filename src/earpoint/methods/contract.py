@@ -1,10 +1,11 @@
 """The contract that every localization method meets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self, runtime_checkable
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from earpoint.audio.sound import Sound
@@ -12,6 +13,7 @@ from earpoint.errors import EarpointError
 from earpoint.heads.responses import Responses
 from earpoint.takes.take import Take
 from earpoint.util.arrays import Floats
+from earpoint.util.options import settle_options
 
 
 @dataclass(frozen=True)
@@ -77,32 +79,60 @@ class State:
 
 
 @dataclass(frozen=True)
-class NoOptions:
-    """The calibration options of a method that has none."""
+class MethodOptions:
+    """The calibration options of a method that has none. Others add fields, each an `Option`."""
+
+    def __post_init__(self) -> None:
+        vars(self).update(settle_options(type(self), vars(self)))
 
 
-class Analyzer(Protocol):
+@dataclass(frozen=True)
+class Frames:
+    """What an analyzer makes of some hops: one frame for each.
+
+    Attributes
+    ----------
+    density : (frames, directions)
+        The expected number of sources in each direction. For a method that hears one source at a
+        time, that is its posterior times the probability that any is present. It stays above zero
+        at the best direction, however unlikely a source is, so that a guess can be forced.
+    measures : (frames, directions) each
+        Whatever else the method knows, by name. Each peak reads them at its own direction.
+    """
+
+    density: Floats
+    measures: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Return runs of frames as one."""
+        measures = {
+            name: np.concatenate([part.measures[name] for part in parts])
+            for name in parts[0].measures
+        }
+        return cls(np.concatenate([part.density for part in parts]), measures)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The least that a peak needs for a source to appear, and for it to stay.
+
+    Each is by name: "confidence", or any of the method's `Frames.measures`.
+    """
+
+    start: Mapping[str, float]
+    keep: Mapping[str, float]
+
+
+class Analyzer(ABC):
     """One pass of a method over one stream. It carries whatever it remembers between calls."""
 
-    def analyze(self, audio: Floats) -> Floats:
-        """Turn a whole number of hops, float32 (samples, 2), into a (hops, directions) density.
+    @abstractmethod
+    def analyze(self, audio: Floats, turns_deg: Floats | None = None) -> Frames:
+        """Turn a whole number of hops, float32 (samples, 2), into frames.
 
-        The density is the expected number of sources in each direction. For a method that hears
-        one source at a time, that is its posterior times the probability that any is present.
-        It stays above zero at the best direction, however unlikely a source is, so that a guess
-        can be forced. The audio may have any level and a DC offset, and how it is split into
-        calls must not matter.
-        """
-
-
-@runtime_checkable
-class AttentiveAnalyzer(Protocol):
-    """An analyzer with a long memory, and an ear keen enough to place the background's voices."""
-
-    def attend(self, audio: Floats, turns_deg: Floats | None) -> tuple[Floats, Floats]:
-        """Return `analyze`'s density, and each hop's prominence, as `Evidence` defines it.
-
-        `turns_deg`, where known, is how far the head turned during each hop.
+        The audio may have any level and a DC offset, and how it is split into calls must not
+        matter. `turns_deg`, where known, is how far the head turned during each hop.
         """
 
 
@@ -110,18 +140,17 @@ class Method(ABC):
     """A fitted localization method. It never changes, so any number of streams can share it."""
 
     name: ClassVar[str]
-    options_type: ClassVar[type[Any]] = NoOptions
-    """A frozen dataclass of calibration options, each with a default and `metadata["help"]`."""
     uses_ego_noise: ClassVar[bool] = False
     uses_speech: ClassVar[bool] = False
 
     framing: Framing
     grid: Grid
+    thresholds: Thresholds
 
     @classmethod
     @abstractmethod
     def fit(cls, material: Material, options: Any) -> Self:
-        """Learn a head. `options` is an instance of `options_type`."""
+        """Learn a head. `options` are of the class that the registry names."""
 
     def partial_fit(self, material: Material) -> Self:
         """Return a copy that has also learned from new material."""

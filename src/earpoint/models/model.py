@@ -11,8 +11,9 @@ from earpoint.methods.registry import METHOD_NAMES, method_class
 from earpoint.models.archive import Archive, damaged, read_archive, write_archive
 from earpoint.models.stream import Stream
 from earpoint.tracking.estimates import Evidence
-from earpoint.tracking.options import TrackingOptions, TrackingSettings
+from earpoint.tracking.options import TrackingOptions
 from earpoint.util.files import PathLike
+from earpoint.util.options import settle_options, shows_options
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Model:
         """Write the model to one file. If that fails, any file already there is left intact."""
         write_archive(path, Archive(self.method.name, self.origin, self.method.state()))
 
+    @shows_options(TrackingOptions)
     def stream(
         self,
         sample_rate_hz: float,
@@ -52,7 +54,8 @@ class Model:
         **options
             The fields of `TrackingSettings`.
         """
-        return Stream(self.method, sample_rate_hz, TrackingSettings(**options), on_evidence)
+        settled = settle_options(TrackingOptions, options)
+        return Stream(self.method, sample_rate_hz, settled, on_evidence)
 
     def describe(self) -> dict[str, str]:
         """Return facts about the model for people to read, by label."""

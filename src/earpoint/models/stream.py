@@ -12,11 +12,11 @@ from earpoint.audio.limits import check_sample_rate
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError
-from earpoint.methods.contract import AttentiveAnalyzer, Method
+from earpoint.methods.contract import Frames, Method
 from earpoint.tracking.estimates import Estimate, Evidence, Source
-from earpoint.tracking.options import TrackingSettings
+from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.tracker import Tracker
-from earpoint.tracking.yaw import YawLog, YawOverTime
+from earpoint.tracking.yaw import YawLog, YawOverTime, yaws_at
 from earpoint.util.arrays import Floats
 from earpoint.util.process import one_blas_thread
 
@@ -32,13 +32,13 @@ class Stream:
         self,
         method: Method,
         sample_rate_hz: float,
-        settings: TrackingSettings,
+        options: TrackingOptions,
         on_evidence: Callable[[Evidence], Any] | None = None,
     ) -> None:
         check_sample_rate(sample_rate_hz, "the stream")
         self.sample_rate_hz = sample_rate_hz
         self._method = method
-        self._settings = settings
+        self._options = options
         self._on_evidence = on_evidence
         self.reset()
 
@@ -47,9 +47,10 @@ class Stream:
         framing = self._method.framing
         self._cutter = HopCutter(self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples)
         self._analyzer = self._method.analyzer(min(self.sample_rate_hz, framing.sample_rate_hz) / 2)
-        self._attentive = self._analyzer if isinstance(self._analyzer, AttentiveAnalyzer) else None
         self._monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
-        self._tracker = Tracker(self._method.grid, framing.hop_s, self._settings)
+        self._tracker = Tracker(
+            self._method.grid, framing.hop_s, self._method.thresholds, self._options
+        )
         self._yaw_log = YawLog()
         self._yaw: YawOverTime | None = None
         self._last_yaw_deg: float | None = None
@@ -113,31 +114,26 @@ class Stream:
         # Until a method's window has filled, a frame describes the middle of what there is.
         times_s = np.maximum(ends_s - framing.lag_s, (ends_s - framing.hop_s) / 2) + self._skipped_s
         self._hops_out += hops
-        yaws_deg = None if self._yaw is None else self._yaw(times_s)
+        yaws_deg = None if self._yaw is None else yaws_at(self._yaw, times_s)
         with one_blas_thread:
-            density, prominence = self._analyze(audio, yaws_deg)
+            frames = self._analyze(audio, self._turns_deg(yaws_deg))
             faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
-        density[silent if self._settings.forced else silent | faulty] = 0
-        evidence = Evidence(times_s, self._method.grid.azimuths_deg, density, prominence)
+        frames.density[silent if self._tracker.forced else silent | faulty] = 0
+        evidence = Evidence(
+            times_s, self._method.grid.azimuths_deg, frames.density, frames.measures
+        )
         if self._on_evidence is not None:
             self._on_evidence(evidence)
         return self._tracker.follow(evidence, yaws_deg)
 
-    def _analyze(self, audio: Floats, yaws_deg: Floats | None) -> tuple[Floats, Floats | None]:
-        """Return the density and the prominence."""
-        framing, analyzer = self._method.framing, self._attentive
-        hops, step = framing.hops_per_call, framing.hops_per_call * framing.hop_samples
-        parts = [audio[start : start + step] for start in range(0, len(audio), step)]
-        if analyzer is None:
-            return np.concatenate([self._analyzer.analyze(part) for part in parts]), None
-        turns_deg = self._turns_deg(yaws_deg)
-        attended = [
-            analyzer.attend(part, None if turns_deg is None else turns_deg[n * hops :][:hops])
-            for n, part in enumerate(parts)
-        ]
-        density, prominence = map(np.concatenate, zip(*attended, strict=True))
-        return density, prominence
+    def _analyze(self, audio: Floats, turns_deg: Floats | None) -> Frames:
+        framing, parts = self._method.framing, []
+        hops, samples = framing.hops_per_call, framing.hops_per_call * framing.hop_samples
+        for call, start in enumerate(range(0, len(audio), samples)):
+            turned_deg = None if turns_deg is None else turns_deg[call * hops :][:hops]
+            parts.append(self._analyzer.analyze(audio[start : start + samples], turned_deg))
+        return Frames.join(parts)
 
     def _turns_deg(self, yaws_deg: Floats | None) -> Floats | None:
         if yaws_deg is None:

@@ -77,7 +77,8 @@ def draw_dial(heading: str, sources: Sequence[Estimate], peaks: Sequence[float])
     for tick_deg in range(0, 360, 15):
         put(tick_deg, 1, ".", "dim")
     legend = []
-    for _, number, azimuth_deg, mirror_deg, confidence, _ in sources:
+    for source in sources:
+        number, azimuth_deg, mirror_deg = source.source, source.azimuth_deg, source.mirror_deg
         if number is None or azimuth_deg is None:
             continue
         colour = _COLOURS[(number - 1) % len(_COLOURS)]
@@ -88,7 +89,8 @@ def draw_dial(heading: str, sources: Sequence[Estimate], peaks: Sequence[float])
         for reach in np.linspace(0.2, 0.9, 8):
             put(azimuth_deg, reach, "*", colour)
         put(azimuth_deg, 1, "@", f"bold {colour}")
-        legend.append((f"#{number} {azimuth_deg:+z4.0f}{twin} deg  {confidence:4.0%} sure", colour))
+        line = f"#{number} {azimuth_deg:+z4.0f}{twin} deg  {source.confidence:4.0%} sure"
+        legend.append((line, colour))
     put(0, 0, "^", "bold")
     cells[_RADIUS_ROWS][:4] = [(letter, "dim") for letter in "left"]
     cells[_RADIUS_ROWS][-5:] = [(letter, "dim") for letter in "right"]

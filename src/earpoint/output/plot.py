@@ -28,14 +28,14 @@ def plot_azimuths(
     duration_s: float,
     title: str,
     offset_deg: float = 0.0,
+    axes: "Axes | None" = None,
 ) -> "Figure":
-    """Draw evidence and estimates, left being up. The figure's first axes hold them.
+    """Draw evidence and estimates, left being up. Without `axes`, a new figure's first hold them.
 
     `offset_deg` turns the evidence, which is seen from the head, as the estimates were turned.
     Time is in seconds up to five minutes, and then in minutes or hours.
     """
-    figure = new_figure()
-    axes = figure.subplots()
+    axes = axes or new_figure().subplots()
     unit, unit_s = next((unit for unit in _TIME_UNITS if duration_s > 5 * unit[1]), _TIME_UNITS[-1])
     heard = [estimate for estimate in estimates if estimate.azimuth_deg is not None]
     reach_deg = max(
@@ -57,7 +57,7 @@ def plot_azimuths(
         ylim=(-limit_deg - _MARGIN_DEG, limit_deg + _MARGIN_DEG),
     )
     axes.set_title(printable(title), parse_math=False)
-    return figure
+    return axes.figure.figure
 
 
 def _draw_evidence(

@@ -1,5 +1,7 @@
 """Rows as a table, CSV or JSON lines, written as they come."""
 
+import csv
+import io
 import json
 import math
 import numbers
@@ -17,7 +19,8 @@ FORMATS = ("table", "csv", "jsonl")
 _DECIMALS = {"_deg": (1, 2), "_pct": (1, 2), "_db": (1, 2), "_s": (2, 3), "confidence": (2, 3)}
 _OTHER_DECIMALS = (3, 6)
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
-_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+# Some spreadsheets split at these too, unless they are quoted.
+_SPLITS_CELLS = re.compile(r"[;\t\r]")
 
 
 def settle_format(format: str | None, file: TextIO | None = None) -> str:
@@ -79,6 +82,10 @@ class RowWriter:
             self._fit_table(rows, cells)
         self.write_lines(self._join(cells))
 
+    def write_named(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Write rows from which each column picks its value by name. A missing one is empty."""
+        self.write([row.get(column) for column in self._columns] for row in rows)
+
     def write_lines(self, lines: str) -> None:
         """Write rows that another writer has already formatted."""
         if lines:
@@ -108,7 +115,8 @@ class RowWriter:
 
     def _join(self, cells: list[list[str]]) -> str:
         if self.format == "csv":
-            return "".join([",".join(row) + "\n" for row in cells])
+            lines = _csv_lines(cells, quote_all=False)
+            return _csv_lines(cells, quote_all=True) if _SPLITS_CELLS.search(lines) else lines
         if self.format == "jsonl":
             pairs = [", ".join(map(str.__add__, self._keys, row)) for row in cells]
             return "".join([f"{{{row}}}\n" for row in pairs])
@@ -129,7 +137,8 @@ def _formatter(column: str, format: str) -> Callable[[Any], str]:
     @lru_cache(maxsize=16)
     def format_text(text: str) -> str:
         if format == "csv":
-            return _csv_cell(text, is_path=column == "file")
+            # A spreadsheet would run a formula. With "./" in front, a path still leads to its file.
+            return ("./" if column == "file" else "'") + text if _FORMULA.match(text) else text
         return json.dumps(text) if format == "jsonl" else printable(text)
 
     def format_value(value: Any) -> str:
@@ -147,10 +156,10 @@ def _formatter(column: str, format: str) -> Callable[[Any], str]:
     return format_value
 
 
-def _csv_cell(text: str, *, is_path: bool) -> str:
-    if _FORMULA.match(text):
-        # A spreadsheet would run it. With "./" in front, a path still leads to its file.
-        text = ("./" if is_path else "'") + text
-    if _NEEDS_QUOTES.search(text):
-        return '"' + text.replace('"', '""') + '"'
-    return text
+def _csv_lines(cells: list[list[str]], *, quote_all: bool) -> str:
+    lines = io.StringIO()
+    writer = csv.writer(
+        lines, lineterminator="\n", quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    )
+    writer.writerows(cells)
+    return lines.getvalue()

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, Unpack
+from typing import IO, Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from earpoint.audio.files import AudioFile
 from earpoint.errors import EarpointError
 from earpoint.heads.responses import Responses
 from earpoint.output.rows import RowWriter
-from earpoint.rendering.scene import HIGHEST_PEAK, Azimuth, Scene, SceneOptions, Surroundings
+from earpoint.rendering.scene import HIGHEST_PEAK, HISS_DB, Azimuth, Scene, Surroundings
 from earpoint.takes.labels import truth_path
 from earpoint.util.arrays import Floats
 from earpoint.util.files import PathLike, atomic_write, refuse_overwrite
@@ -29,8 +29,11 @@ def render_file(
     responses: Responses,
     azimuth_deg: Azimuth,
     *,
+    t60_s: float | None = None,
+    snr_db: float | None = None,
+    hiss_db: float | None = HISS_DB,
+    seed: int = 0,
     on_progress: Callable[[float], object] = lambda _: None,
-    **options: Unpack[SceneOptions],
 ) -> Path:
     """Do what `render` does from file to file, in little memory; return the truth's path.
 
@@ -42,7 +45,7 @@ def render_file(
 
     if (file_format := _FORMATS.get(Path(output).suffix.lower())) is None:
         raise EarpointError(f"{output}: cannot hold a scene; end its name in {', '.join(_FORMATS)}")
-    surroundings, truth = Surroundings(**options), truth_path(output)
+    surroundings, truth = Surroundings(t60_s, snr_db, hiss_db, seed), truth_path(output)
     for path in (output, truth):
         refuse_overwrite(path, [dry_path])
 

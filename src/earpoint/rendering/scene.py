@@ -1,17 +1,15 @@
 """A dry sound as two ears hear it: from one direction or on the move, in a room and in noise."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypedDict, Unpack
 
 import numpy as np
 
 from earpoint.angles import arc_deg
 from earpoint.audio.convolution import convolve
 from earpoint.audio.sound import Sound
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.errors import EarpointError, warn
 from earpoint.heads.directions import responses_along, responses_at_rate
 from earpoint.heads.responses import Responses
 from earpoint.heads.rooms import DiffuseField, arrival_sample, reverberation
@@ -30,18 +28,7 @@ _LARGEST_RATIO_DB = 200.0
 
 @dataclass(frozen=True)
 class Surroundings:
-    """What a scene holds besides its source. None leaves a part out.
-
-    Attributes
-    ----------
-    t60_s
-        The reverberation time of a simulated room.
-    snr_db
-        How far diffuse pink noise lies below the source's mean level at the ears.
-    hiss_db
-        How far each microphone's own hiss lies below that level. Without any, a source dead ahead
-        of a symmetric head gives identical channels, which reads as a wiring fault.
-    """
+    """What a scene holds besides its source, as `render` describes it."""
 
     t60_s: float | None = None
     snr_db: float | None = None
@@ -49,7 +36,7 @@ class Surroundings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, ratio_db in (("the SNR", self.snr_db), ("the hiss", self.hiss_db)):
+        for name, ratio_db in (("`snr_db`", self.snr_db), ("`hiss_db`", self.hiss_db)):
             if ratio_db is not None and not abs(ratio_db) <= _LARGEST_RATIO_DB:
                 raise EarpointError(
                     f"{name} must lie within ±{_LARGEST_RATIO_DB:g} dB; got {ratio_db:g}"
@@ -61,15 +48,6 @@ class Surroundings:
         """The RMS of noise and hiss together, over the source's."""
         ratios_db = [ratio_db for ratio_db in (self.snr_db, self.hiss_db) if ratio_db is not None]
         return math.hypot(*(10 ** (-ratio_db / 20) for ratio_db in ratios_db))
-
-
-class SceneOptions(TypedDict, total=False):
-    """`Surroundings` as keyword arguments."""
-
-    t60_s: float | None
-    snr_db: float | None
-    hiss_db: float | None
-    seed: int
 
 
 class Scene:
@@ -96,11 +74,9 @@ class Scene:
         used, self._steps = responses_along(responses, path_deg)
         self.azimuths_deg = used.azimuths_deg[self._steps]
         if not np.ptp(path_deg) and arc_deg(path_deg[0], self.azimuths_deg[0]) > 0.01:
-            warnings.warn(
+            warn(
                 f"rendered at {self.azimuths_deg[0]:g}°, the measured direction nearest to "
-                f"{path_deg[0]:g}°, as a room's echoes cannot be interpolated",
-                EarpointWarning,
-                stacklevel=3,
+                f"{path_deg[0]:g}°, as a room's echoes cannot be interpolated"
             )
 
         # One gain for all directions: files differ in scale, but a head's shadow should stay.
@@ -164,7 +140,11 @@ def render(
     dry: Sound,
     responses: Responses,
     azimuth_deg: Azimuth,
-    **options: Unpack[SceneOptions],
+    *,
+    t60_s: float | None = None,
+    snr_db: float | None = None,
+    hiss_db: float | None = HISS_DB,
+    seed: int = 0,
 ) -> Sound:
     """Return a dry sound as a head hears it.
 
@@ -185,7 +165,7 @@ def render(
     """
     if dry.audio.ndim != 1 or not len(dry.audio) or not np.isfinite(dry.audio).all():
         raise EarpointError("the dry sound must be mono, shaped (samples,), and hold only numbers")
-    surroundings = Surroundings(**options)
+    surroundings = Surroundings(t60_s, snr_db, hiss_db, seed)
     scene = Scene(responses, azimuth_deg, len(dry.audio), dry.sample_rate_hz, surroundings)
     wet = np.concatenate(list(scene.hear([dry.audio])))
     rms = np.sqrt(np.sum(wet**2, dtype=float) / (2 * len(dry.audio)))

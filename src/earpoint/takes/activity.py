@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from earpoint.audio.convolution import SINGLE_PRECISION
 from earpoint.audio.sound import Sound
-from earpoint.audio.stft import hann
+from earpoint.audio.stft import hann, stft_blocks
 from earpoint.util.arrays import Complexes, Flags, Floats
 
 FRAME_S = 0.02
 
 _BAND_EDGES_HZ = (150, 400, 800, 1500, 2500, 4000, 7500)
-_FRAMES_PER_CALL = 128
 _FLOOR_PERCENTILE = 10
 _LOUDEST_S = 0.2
 # Steady noise by itself rises up to about 5 dB above its floor.
@@ -62,18 +60,13 @@ def frame_spectra(sound: Sound) -> tuple[Complexes, Floats]:
     """Return spectra of back-to-back 20 ms frames, (frames, ears, bins), and their frequencies."""
     size = frame_samples(sound)
     audio = sound.audio if sound.audio.ndim == 2 else sound.audio[:, None]
-    count, ears = len(audio) // size, audio.shape[1]
-    frames = audio[: count * size].reshape(count, size, ears).mT
     frequencies_hz = np.fft.rfftfreq(size, 1 / sound.sample_rate_hz)
     kept = slice(*np.searchsorted(frequencies_hz, (_BAND_EDGES_HZ[0], _BAND_EDGES_HZ[-1])))
     # The periodic Hann window keeps a DC offset out of these bins.
-    window = hann(size)
-    spectra = np.empty((count, ears, len(frequencies_hz[kept])), np.complex64)
-    for start in range(0, count, _FRAMES_PER_CALL):
-        part = slice(start, start + _FRAMES_PER_CALL)
-        windowed = np.multiply(frames[part], window, order="C")
-        spectra[part] = np.fft.rfft(windowed, norm=SINGLE_PRECISION)[..., kept]
-    return spectra, frequencies_hz[kept]
+    blocks = [
+        block[..., kept].swapaxes(0, 1).copy() for block in stft_blocks(audio, hann(size), size)
+    ]
+    return np.concatenate(blocks, dtype=np.complex64), frequencies_hz[kept]
 
 
 def _coherence(spectra: Complexes) -> float:

@@ -25,12 +25,12 @@ _CLEAR_DELAY_S = 6e-5
 
 _CURES = {
     Sides.RIGHT_POSITIVE: "its labels run against the sound: positive angles are heard on the "
-    "right; if they count clockwise add --positive right, and if the cables are swapped add "
-    "--channels 2,1",
+    "right; if they count clockwise add `positive='right'`, and if the cables are swapped add "
+    "`channels=(2, 1)`",
     Sides.TURNED: "its 0° is heard from one side, not from ahead; "
     "label straight ahead as 0 and the left ear's side as 90",
     Sides.ALIKE: "all takes sound from the same place; "
-    "check --channels, and that the source or the head was moved",
+    "check `channels`, and that the source or the head was moved",
     Sides.UNRELATED: "its labels do not follow the directions that are heard; "
     "check that each file has its own angle, in degrees, negative to the right",
     Sides.TOO_FEW: "its angles span too little to learn a head from; "

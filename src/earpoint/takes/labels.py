@@ -2,7 +2,6 @@
 
 import math
 import unicodedata
-import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from earpoint.angles import wrap_deg
 from earpoint.audio.files import AUDIO_SUFFIXES, audio_files_in
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.errors import EarpointError, warn
 from earpoint.takes.names import azimuths_from_names
 from earpoint.util.csv_reader import CsvColumns, read_csv
 from earpoint.util.files import PathLike, open_to_read
@@ -48,7 +47,7 @@ def truth_path(audio_path: PathLike) -> Path:
 def sign_of(positive: str) -> int:
     """Return the factor that turns azimuths which are positive to that side into ours."""
     if positive not in POSITIVE_SIGNS:
-        raise EarpointError(f"positive must be left or right; got {positive!r}")
+        raise EarpointError(f"`positive` must be left or right; got {positive!r}")
     return POSITIVE_SIGNS[positive]
 
 
@@ -73,7 +72,7 @@ def read_labels(
                 "or a folder of takes named by angle"
             )
         if path.name.endswith(_TRUTH_SUFFIX) and _is_moving(path):
-            raise EarpointError(f"{path}: {_MOVING}; render with one --azimuth")
+            raise EarpointError(f"{path}: {_MOVING}; render it at one azimuth")
         return _read_labels_csv(path, sign)
     if (path / LABELS_NAME).is_file():
         return _read_labels_csv(path / LABELS_NAME, sign)
@@ -82,7 +81,7 @@ def read_labels(
     labels = []
     for truth in filter(Path.is_file, dict.fromkeys(map(truth_path, files))):
         if _is_moving(truth):
-            warnings.warn(f"{truth}: left out, as {_MOVING}", EarpointWarning, stacklevel=2)
+            warn(f"{truth}: left out, as {_MOVING}")
         else:
             labels += _read_labels_csv(truth, 1)
     rest = [file for file in files if not truth_path(file).is_file()]
@@ -94,7 +93,7 @@ def read_labels(
     for file in rest:
         if file not in named:
             message = f"{file}: left out, as its name carries no angle; {cure}"
-            warnings.warn(message, EarpointWarning, stacklevel=2)
+            warn(message)
     return labels
 
 

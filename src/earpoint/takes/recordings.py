@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -16,7 +15,7 @@ from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.findings import DUPLICATED
 from earpoint.audio.wiring.monitor import WiringMonitor
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.errors import EarpointError, warn
 from earpoint.takes.activity import active_spans_s, frame_samples
 from earpoint.takes.labels import LABELS_NAME, Label, left_positive_deg, read_labels, sign_of
 from earpoint.takes.take import Take, cut, total_s
@@ -62,7 +61,7 @@ class Recordings:
             name, fault = faults[0]
             raise EarpointError(f"{name}, one of {len(faults)} faulty takes: {fault}")
         for name, fault in faults:
-            warnings.warn(f"{name}: left out, as {fault}", EarpointWarning, stacklevel=2)
+            warn(f"{name}: left out, as {fault}")
 
     def _sounds(self, channels: tuple[int, int] | None) -> Iterator[tuple[str, float, Sound]]:
         by_file = sorted(self.labels, key=lambda label: label.path)

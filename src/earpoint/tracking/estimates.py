@@ -1,6 +1,7 @@
 """The answers that Earpoint gives, and the evidence behind them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,11 @@ class Source(NamedTuple):
     world_azimuth_deg: float | None = None
 
 
+def column_names(record: type[Estimate | Source], *, with_yaw: bool) -> list[str]:
+    """Return the fields that outputs show. A field that is added to a record is a new column."""
+    return [name for name in record._fields if with_yaw or name != "world_azimuth_deg"]
+
+
 @dataclass(frozen=True)
 class Evidence:
     """Frames of belief over a method's own azimuth grid.
@@ -44,15 +50,20 @@ class Evidence:
     azimuths_deg : (directions,)
     density : (frames, directions)
         The expected number of sources in each direction. A frame of digital silence is all zero.
-    prominence : (frames,)
-        The probability that the best peak is a source that stands out from the background, for
-        methods that can tell.
+    measures : (frames, directions) each
+        Whatever else the method knows about each direction, by name.
     """
 
     times_s: Floats
     azimuths_deg: Floats
     density: Floats
-    prominence: Floats | None = None
+    measures: Mapping[str, Floats] = field(default_factory=dict)
+
+    @property
+    def prominence(self) -> Floats | None:
+        """The probability that the best peak stands out from the background: (frames,)."""
+        prominence = self.measures.get("prominence")
+        return None if prominence is None else prominence[:, 0]
 
     @property
     def posterior(self) -> Floats:

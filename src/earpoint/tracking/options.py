@@ -1,59 +1,51 @@
-"""The settings that shape answers, the same for every method."""
+"""The options that shape answers, the same for every method."""
 
 import math
-from dataclasses import dataclass
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
-from earpoint.errors import EarpointError
-
-
-@dataclass(frozen=True)
-class TrackingSettings:
-    """How evidence becomes estimates.
-
-    Attributes
-    ----------
-    sources
-        Report at most this many at a time. None reports as many as are heard.
-    min_confidence
-        Hide weaker answers; 0 forces the best guess on anything but digital silence.
-        None lets the tracker decide what is a source.
-    memory_s
-        How long a silent source keeps its track number.
-    jump_deg
-        An answer farther than this from every track starts a new one.
-    offset_deg
-        Added to every azimuth: where the head faces, seen from whatever it is mounted on.
-    """
-
-    sources: int | None = None
-    min_confidence: float | None = None
-    memory_s: float = 30.0
-    jump_deg: float = 15.0
-    offset_deg: float = 0.0
-
-    def __post_init__(self) -> None:
-        if self.sources is not None and self.sources < 1:
-            raise EarpointError(f"sources must be 1 or more; got {self.sources}")
-        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
-            raise EarpointError(f"min-confidence must lie from 0 to 1; got {self.min_confidence}")
-        if not self.memory_s >= 0:
-            raise EarpointError(f"memory must be 0 seconds or more; got {self.memory_s}")
-        if not 0 < self.jump_deg <= 180:
-            raise EarpointError(f"jump must lie above 0, up to 180 degrees; got {self.jump_deg}")
-        if not math.isfinite(self.offset_deg):
-            raise EarpointError(f"offset must be a number of degrees; got {self.offset_deg}")
-
-    @property
-    def forced(self) -> bool:
-        return self.min_confidence == 0
+from earpoint.util.options import Option
 
 
 class TrackingOptions(TypedDict, total=False):
-    """`TrackingSettings` as keyword arguments."""
+    """Each is a keyword of `locate`, `locate_many` and `Model.stream`, and a flag."""
 
-    sources: int | None
-    min_confidence: float | None
-    memory_s: float
-    jump_deg: float
-    offset_deg: float
+    sources: Annotated[
+        int | None,
+        Option(
+            "the most to report at a time; by default, all that are heard", bounds=(1, math.inf)
+        ),
+    ]
+    min_confidence: Annotated[
+        float | None,
+        Option(
+            "hide weaker answers; 0 forces the best guess on anything but digital silence",
+            bounds=(0, 1),
+            flag=("--min-confidence", "P"),
+        ),
+    ]
+    memory_s: Annotated[
+        float,
+        Option(
+            "how long a silent source keeps its track number",
+            default=30.0,
+            bounds=(0, math.inf),
+            flag=("--memory", "SECONDS"),
+        ),
+    ]
+    jump_deg: Annotated[
+        float,
+        Option(
+            "an answer this far from every track starts a new one",
+            default=15.0,
+            bounds=(0.1, 180),
+            flag=("--jump", "DEG"),
+        ),
+    ]
+    offset_deg: Annotated[
+        float,
+        Option(
+            "where the head faces on its mount, positive left; added to every azimuth",
+            default=0.0,
+            flag=("--offset", "DEG"),
+        ),
+    ]

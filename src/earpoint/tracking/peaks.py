@@ -1,11 +1,13 @@
 """Finding the sources in each frame of evidence."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg, mirror_deg, wrap_deg
 from earpoint.methods.contract import Grid
+from earpoint.tracking.estimates import Evidence
 from earpoint.util.arrays import Flags, Floats, Integers
 
 MOST_PEAKS = 6
@@ -17,12 +19,22 @@ _MOST_OF_ONE_SOURCE = 1.3
 
 
 class Peak(NamedTuple):
-    """A source in one frame. If `mirrored`, it lies at the azimuth or at its rear twin."""
+    """A source in one frame. If `mirrored`, it lies at the azimuth or at its rear twin.
+
+    `measures` holds what the method knows about its direction, and its confidence.
+    """
 
     azimuth_deg: float
-    confidence: float
     variance_deg2: float
     mirrored: bool
+    measures: dict[str, float]
+
+    @property
+    def confidence(self) -> float:
+        return self.measures["confidence"]
+
+    def reaches(self, thresholds: Mapping[str, float]) -> bool:
+        return all(self.measures[name] >= least for name, least in thresholds.items())
 
 
 class PeakFinder:
@@ -51,16 +63,24 @@ class PeakFinder:
         beside = cells + np.array([[-1], [1]])
         self._beside = beside.clip(0, cells[-1]) if grid.mirrored else beside % len(cells)
 
-    def find(self, density: Floats, least_confidence: float, *, forced: bool) -> list[list[Peak]]:
-        """Return each frame's peaks, best first. A forced frame has one however weak it is."""
+    def find(
+        self, evidence: Evidence, thresholds: Mapping[str, float], *, forced: bool
+    ) -> list[list[Peak]]:
+        """Return each frame's peaks that reach the thresholds, best first.
+
+        A forced frame has one however weak it is.
+        """
+        density, measures = evidence.density.astype(float), evidence.measures
         found: list[list[Peak]] = [[] for _ in density]
-        density = density.astype(float)
         blurred = density @ self._blur
         heights = blurred * (blurred >= np.maximum(*(blurred[:, side] for side in self._beside)))
         frames = np.arange(len(density))
         for rank in range(MOST_PEAKS):
-            least = 0.0 if forced and rank == 0 else least_confidence
-            keep = heights.max(axis=1) > _LEAST_BLURRED_SHARE * least / (2 - self._mirrored)
+            least = {} if forced and rank == 0 else thresholds
+            for name in least.keys() & measures.keys():
+                heights *= measures[name][frames] >= least[name]
+            lowest = _LEAST_BLURRED_SHARE * least.get("confidence", 0) / (2 - self._mirrored)
+            keep = heights.max(axis=1) > lowest
             frames, density, heights = frames[keep], density[keep], heights[keep]
             if not len(frames):
                 break
@@ -71,9 +91,14 @@ class PeakFinder:
                 twins = self._twins[cells]
                 mirrored = _merge_twins(peaks, self._measure(density * ~taken, twins))
                 taken = taken | (self._around[twins] & mirrored[:, None])
-            measured = map(Peak._make, zip(*peaks.tolist(), mirrored.tolist(), strict=True))
-            for frame, peak in zip(frames.tolist(), measured, strict=True):
-                if peak.confidence >= least:
+            azimuths_deg, confidences, variances_deg2 = peaks.tolist()
+            known = {name: values[frames, cells].tolist() for name, values in measures.items()}
+            known["confidence"] = confidences
+            for n, (frame, doubt) in enumerate(
+                zip(frames.tolist(), mirrored.tolist(), strict=True)
+            ):
+                own = {name: values[n] for name, values in known.items()}
+                if (peak := Peak(azimuths_deg[n], variances_deg2[n], doubt, own)).reaches(least):
                     found[frame].append(peak)
             density[taken] = heights[taken] = 0
         return found

@@ -131,7 +131,7 @@ class Tally:
         self._from_head, self._in_world = _Histogram(), _Histogram()
 
     def add(self, azimuth_deg: float, peak: Peak, yaw_deg: float | None, side_known: bool) -> None:
-        _, confidence, variance_deg2, _ = peak
+        confidence, variance_deg2 = peak.confidence, peak.variance_deg2
         self.frames += 1
         sureness = confidence**_CONFIDENCE_POWER + 1e-300
         self.strength += sureness

@@ -1,36 +1,38 @@
 """From frames of evidence to estimates with stable track numbers."""
 
 import math
-
-import numpy as np
+from typing import TypeVar
 
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
-from earpoint.methods.contract import Grid
+from earpoint.methods.contract import Grid, Thresholds
 from earpoint.tracking.estimates import Estimate, Evidence, Source
-from earpoint.tracking.options import TrackingSettings
+from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.peaks import Peak, PeakFinder
 from earpoint.tracking.track import Track
 from earpoint.util.arrays import Floats
 
-START_CONFIDENCE = 0.8
-KEEP_CONFIDENCE = 0.45
-# Where the method says which peaks stand out from the background, only those start, and sooner.
-LEAST_PROMINENCE = 0.85
-PROMINENT_START_CONFIDENCE = 0.7
+Answer = TypeVar("Answer", Estimate, Source)
+
 _STILL_SOUNDING_S = 0.3
 # Of two tracks equally near an answer, the one that was just heard takes it.
 _STALENESS_COST = 0.5
 
 
 class Tracker:
-    """Follows sources. By default one must be sure to appear, and less sure to stay."""
+    """Follows sources, which appear and stay by the method's thresholds. `options` are settled."""
 
-    def __init__(self, grid: Grid, hop_s: float, settings: TrackingSettings) -> None:
+    def __init__(
+        self, grid: Grid, hop_s: float, thresholds: Thresholds, options: TrackingOptions
+    ) -> None:
         self._finder = PeakFinder(grid)
-        self._hop_s, self._settings = hop_s, settings
-        self._memory_s = settings.memory_s + 1.5 * hop_s
-        self._start = settings.min_confidence or START_CONFIDENCE * self._finder.best_confidence
-        self._keep = settings.min_confidence or KEEP_CONFIDENCE * self._finder.best_confidence
+        self._hop_s, self._options = hop_s, options
+        self._memory_s = options["memory_s"] + 1.5 * hop_s
+        self.forced = options["min_confidence"] == 0
+        self._least_shown = options["min_confidence"] or 0.0
+        self._start, self._keep = (
+            {**least, "confidence": least.get("confidence", 0) * self._finder.best_confidence}
+            for least in (thresholds.start, thresholds.keep)
+        )
         self._tracks: list[Track] = []
         self._ended: list[tuple[float, bool, Source]] = []
         self._numbers_given = 0
@@ -39,35 +41,35 @@ class Tracker:
     def follow(self, evidence: Evidence, yaws_deg: Floats | None) -> list[Estimate]:
         """Return at least one estimate for each frame."""
         times_s = evidence.times_s.tolist()
-        peaks = self._finder.find(evidence.density, self._keep, forced=self._settings.forced)
+        peaks = self._finder.find(evidence, self._keep, forced=self.forced)
         yaws = [None] * len(times_s) if yaws_deg is None else yaws_deg.tolist()
-        starts = [self._start] * len(times_s)
-        if evidence.prominence is not None and not self._settings.min_confidence:
-            prominent = evidence.prominence >= LEAST_PROMINENCE
-            starts = np.where(prominent, PROMINENT_START_CONFIDENCE, math.inf).tolist()
         estimates: list[Estimate] = []
-        for time_s, found, yaw_deg, start in zip(times_s, peaks, yaws, starts, strict=True):
-            heard = found and self._follow_frame(time_s, found, yaw_deg, start)
-            estimates += heard or [Estimate(time_s)]
+        for time_s, found, yaw_deg in zip(times_s, peaks, yaws, strict=True):
+            heard = self._follow_frame(time_s, found, yaw_deg) if found else []
+            estimates += self._shown(heard) or [Estimate(time_s)]
         return estimates
 
     def sources(self) -> list[Source]:
         """Return one answer for each track so far, strongest first."""
         ranked = sorted([*self._ended, *map(self._summarize, self._tracks)], key=lambda x: -x[0])
         # Of the guesses that were only forced, the best is enough.
-        return [source for rank, (_, sure, source) in enumerate(ranked) if sure or rank == 0]
+        return self._shown(
+            [each for rank, (_, sure, each) in enumerate(ranked) if sure or rank == 0]
+        )
+
+    def _shown(self, answers: list[Answer]) -> list[Answer]:
+        """Filter after tracking, so that what is left is just as it is without the filter."""
+        return [each for each in answers if (each.confidence or 0) >= self._least_shown]
 
     def _follow_frame(
-        self, time_s: float, peaks: list[Peak], yaw_deg: float | None, start: float
+        self, time_s: float, peaks: list[Peak], yaw_deg: float | None
     ) -> list[Estimate]:
-        """`start` is the confidence that a source needs to appear, or to end a pause."""
         if time_s > self._next_expiry_s:
             self._end_stale_tracks(time_s)
         estimates: list[Estimate] = []
         for peak, track in zip(peaks, self._assign(time_s, peaks, yaw_deg), strict=True):
-            least = self._keep if self._continues(time_s, track) else start
-            credible = peak.confidence >= least
-            if not credible and (estimates or not self._settings.forced):
+            credible = peak.reaches(self._keep if self._continues(time_s, track) else self._start)
+            if not credible and (estimates or not self.forced):
                 continue
             if track is None:
                 self._numbers_given += 1
@@ -81,7 +83,7 @@ class Tracker:
             estimates.append(
                 Estimate(time_s, track.number, azimuth_deg, twin_deg, peak.confidence, world_deg)
             )
-            if len(estimates) == self._settings.sources:
+            if len(estimates) == self._options["sources"]:
                 break
         return estimates
 
@@ -98,7 +100,7 @@ class Tracker:
         for index, peak in enumerate(peaks):
             # Towards the ears, cues change slowly with azimuth and answers scatter more.
             lateral_deg = fold_deg(peak.azimuth_deg)
-            gate_deg = self._settings.jump_deg * (1 + 0.5 * (lateral_deg / 90) ** 2)
+            gate_deg = self._options["jump_deg"] * (1 + 0.5 * (lateral_deg / 90) ** 2)
             for track in self._tracks:
                 if (
                     yaw_deg is None
@@ -126,7 +128,7 @@ class Tracker:
         tally = track.tally
         azimuth_deg, confidence, world_deg = tally.answer()
         if world_deg is not None:
-            world_deg = wrap_deg(world_deg + self._settings.offset_deg)
+            world_deg = wrap_deg(world_deg + self._options["offset_deg"])
         mounted_deg = self._as_mounted(azimuth_deg, tally.side_known)
         source = Source(
             track.number, *mounted_deg, confidence, tally.frames * self._hop_s, world_deg
@@ -134,6 +136,6 @@ class Tracker:
         return tally.strength, track.credible, source
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
-        offset_deg = self._settings.offset_deg
+        offset_deg = self._options["offset_deg"]
         twin_deg = None if side_known else mirror_deg(azimuth_deg - offset_deg)
         return wrap_deg(azimuth_deg + offset_deg), twin_deg

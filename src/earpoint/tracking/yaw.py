@@ -11,13 +11,26 @@ from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.errors import EarpointError
 from earpoint.util.arrays import Floats
 
-YawOverTime: TypeAlias = Callable[[Floats], Floats]
+YawOverTime: TypeAlias = Callable[[Floats], Floats | float]
 
 _HISTORY_S = 2.5
 _LEAST_TURN_DEG = 12.0
 _LEAST_SEPARATION_DEG = 14.0
 _VOTES_TO_SETTLE, _MOST_VOTES = 2, 6
 _ON_AXIS_DEG, _OFF_AXIS_DEG = 83.0, 74.0
+
+
+def yaws_at(yaw: YawOverTime, times_s: Floats) -> Floats:
+    """Ask a user's function for the yaw at each time. It may give one number for them all."""
+    try:
+        yaws_deg = np.full(times_s.shape, yaw(times_s), float)
+    except (TypeError, ValueError) as error:
+        raise EarpointError(
+            f"the yaw function must turn an array of seconds into as many degrees ({error})"
+        ) from error
+    if not np.isfinite(yaws_deg).all():
+        raise EarpointError("the yaw function gave NaN or infinity; it must give degrees")
+    return yaws_deg
 
 
 class YawLog:
@@ -28,11 +41,15 @@ class YawLog:
         self._yaws_deg: list[float] = []
 
     def add(self, time_s: float, yaw_deg: float) -> None:
-        if not math.isfinite(yaw_deg):
-            raise EarpointError(f"the head's yaw must be a number of degrees; got {yaw_deg}")
+        given = np.asarray(yaw_deg)
+        if given.size != 1 or given.dtype.kind not in "fiu" or not math.isfinite(given.item()):
+            raise EarpointError(
+                "`head_yaw_deg` must be one number of degrees, or a function of time; "
+                f"got {given.item() if given.size == 1 else f'{given.size} values'}"
+            )
         last_deg = self._yaws_deg[-1] if self._yaws_deg else 0.0
         self._times_s.append(time_s)
-        self._yaws_deg.append(last_deg + wrap_deg(float(yaw_deg) - last_deg))
+        self._yaws_deg.append(last_deg + wrap_deg(given.item() - last_deg))
 
     def __call__(self, times_s: Floats) -> Floats:
         yaws_deg: Floats = np.interp(times_s, self._times_s, self._yaws_deg)

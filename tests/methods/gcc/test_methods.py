@@ -12,11 +12,12 @@ from earpoint.heads.sphere import sphere_responses
 from earpoint.methods.contract import Material, State
 from earpoint.methods.gcc.method import Fisher, Peak, Perceptron
 from earpoint.methods.gcc.options import GccOptions, PerceptronOptions
+from earpoint.methods.registry import method_options
 
 
 def fit(method, material=None, **options):
     options = {"step_deg": 10, **options}
-    return method.fit(material or Material(sphere_head()), method.options_type(**options))
+    return method.fit(material or Material(sphere_head()), method_options(method.name, **options))
 
 
 def heard_at_deg(method, azimuth_deg, **options):
@@ -47,7 +48,7 @@ def test_each_variant_locates_in_any_split_and_after_saving(method, options):
     hop = fitted.framing.hop_samples
     audio = scene(30, t60_s=0.3).audio[: 30 * hop]
     analyzer = method.from_state(fitted.state()).analyzer(8000)
-    parts = [analyzer.analyze(part) for part in np.split(audio, [hop, 2 * hop, 19 * hop])]
+    parts = [analyzer.analyze(part).density for part in np.split(audio, [hop, 2 * hop, 19 * hop])]
     np.testing.assert_allclose(np.concatenate(parts), density_of(fitted, audio), atol=2e-3)
 
 

@@ -149,5 +149,5 @@ def test_the_builtin_head_fits_a_manikin_that_it_never_met(data):
 
 
 def test_directions_that_teach_nothing_about_the_sides_are_refused():
-    with pytest.raises(earpoint.EarpointError, match="spans under"):
-        Steered.fit(Material(earpoint.sphere_responses(azimuths_deg=np.array([0.0, 180]))))
+    with pytest.raises(earpoint.EarpointError, match="from left to right"):
+        earpoint.calibrate(earpoint.sphere_responses(azimuths_deg=np.array([0.0, 180])))

@@ -20,7 +20,8 @@ def stored():
 
 
 def assert_agrees(analyzer, audio, expected):
-    outputs = np.column_stack(analyzer.attend(audio.astype(np.float32), None))
+    frames = analyzer.analyze(audio.astype(np.float32))
+    outputs = np.column_stack([frames.density, frames.measures["prominence"][:, 0]])
     np.testing.assert_allclose(outputs, expected, rtol=5e-3, atol=1e-6)
 
 

@@ -32,7 +32,7 @@ def believe():
     examples = make_examples(material, 16_000, training_s=1, held_out_s=2, step_deg=10)
     rng = np.random.default_rng(0)
     probabilities = Probabilities.fit(lambda _: Stubborn(), FRAMING, 8, examples, rng, scenes=300)
-    return lambda audio: probabilities.analyzer(Stubborn(), 8000).analyze(audio.astype("f"))
+    return lambda audio: probabilities.analyzer(Stubborn(), 8000).analyze(audio.astype("f")).density
 
 
 def test_unanimous_votes_are_believed_only_when_they_are_right(believe):

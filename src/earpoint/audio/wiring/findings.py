@@ -27,14 +27,14 @@ DEAD = tuple(
     Finding(
         "dead",
         f"the {ear} channel is dead",
-        "check its cable, power and gain, or pick the ears with --channels",
+        "check its cable, power and gain, or pick the ears with `channels`",
     )
     for ear in EARS
 )
 DUPLICATED = Finding(
     "duplicated",
     "both channels carry the identical signal (duplicated mono)",
-    "record in stereo, one microphone on each channel, or pick the ears with --channels",
+    "record in stereo, one microphone on each channel, or pick the ears with `channels`",
 )
 INVERTED = Finding(
     "polarity",

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earpoint.audio.stft import stft
 from earpoint.util.arrays import Complexes, Floats
 
 _FRAME_S = 0.032
@@ -64,10 +65,9 @@ class WindowMeter:
         self.step_samples = step
         self.window_samples = (frames + 1) * step
         self._edge_samples = round(2 * _LONGEST_DELAY_S * sample_rate_hz)
-        self._frame_indices = step * np.arange(frames)[:, None] + np.arange(2 * step)
         self._averager = np.full(self.window_samples, 1 / self.window_samples)
         self._taper = np.hanning(2 * step)
-        self._taper /= np.sqrt(step * (self._taper @ self._taper))  # so that bins sum to power
+        self._taper /= np.sqrt(self._taper @ self._taper / 2)  # so that bins sum to power
         frequencies_hz = np.fft.rfftfreq(2 * step, 1 / sample_rate_hz)
         self._low_band = slice(*np.searchsorted(frequencies_hz, _LOW_BAND_HZ).tolist())
         low_hz = frequencies_hz[self._low_band]
@@ -88,7 +88,7 @@ class WindowMeter:
         inner = ears[:, self._edge_samples : -self._edge_samples]
         gain = product / (max(left, right) + _TINY)
 
-        spectra = np.fft.rfft(padded.take(self._frame_indices, axis=1) * self._taper)
+        spectra = stft(padded.T, self._taper, self.step_samples)
         bin_powers = np.abs(spectra) ** 2
         ear_spectra = bin_powers.sum(axis=1)
         both_ears = bin_powers[0] + bin_powers[1]

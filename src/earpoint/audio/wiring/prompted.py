@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earpoint.audio.sound import Sound
+from earpoint.audio.stft import stft_blocks
 from earpoint.audio.wiring.findings import EARS, Finding
 from earpoint.audio.wiring.inspection import inspect_wiring
 
@@ -22,7 +23,7 @@ _LARGEST_TIME_OFFSET_S = 1.5e-4  # about 15 degrees, which nobody mistakes for a
 SWAPPED = Finding(
     "swapped",
     "the channels are swapped: sound from the left arrives first on the right channel",
-    "swap the cables, or reverse the channel numbers, as in --channels 2,1",
+    "swap the cables, or reverse the channel numbers, as in `channels=(2, 1)`",
 )
 _NOT_LEFT = Finding(
     "swapped",
@@ -42,16 +43,12 @@ def measure_lead(sound: Sound) -> Lead:
     """Measure one source at rest. Either channel's polarity may be inverted."""
     audio = sound.at_rate(_RATE_HZ)
     audio = np.pad(audio - audio.mean(axis=0), ((_FRAME_SAMPLES // 2,) * 2, (0, 0)))
-    frames = np.lib.stride_tricks.sliding_window_view(audio, _FRAME_SAMPLES, axis=0)
-    taper = np.hanning(_FRAME_SAMPLES)
     frequencies_hz = np.fft.rfftfreq(_FRAME_SAMPLES, 1 / _RATE_HZ)
     cross = np.zeros(len(frequencies_hz), complex)
     powers = np.full((2, len(frequencies_hz)), 1e-30)
-    for frame in frames[:: _FRAME_SAMPLES // 2]:
-        spectra = np.fft.rfft(frame * taper)
-        cross += spectra[1] * spectra[0].conj()
-        powers += np.abs(spectra) ** 2
-
+    for spectra in stft_blocks(audio, np.hanning(_FRAME_SAMPLES), _FRAME_SAMPLES // 2):
+        cross += np.sum(spectra[1] * spectra[0].conj(), axis=0)
+        powers += np.sum(np.abs(spectra) ** 2, axis=1)
     coherence = cross / np.sqrt(powers[0] * powers[1])
     coherence[(frequencies_hz < _DELAY_BAND_HZ[0]) | (frequencies_hz > _DELAY_BAND_HZ[1])] = 0
     lags = _UPSAMPLING * _FRAME_SAMPLES

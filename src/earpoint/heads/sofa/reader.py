@@ -1,12 +1,10 @@
 """From a SOFA file to a head's responses in the horizontal plane."""
 
-import warnings
-
 import numpy as np
 
 from earpoint.angles import wrap_deg
 from earpoint.audio.limits import pick_ears
-from earpoint.errors import EarpointWarning
+from earpoint.errors import warn
 from earpoint.heads.interaural import cues_of
 from earpoint.heads.responses import Responses
 from earpoint.heads.sides import Sides, judge_sides
@@ -59,7 +57,7 @@ def _ears(sofa: Container, storage: Storage, channels: tuple[int, int] | None) -
             f"holds {sofa.text('SOFAConventions') or 'SOFA'} responses for {storage.receivers} "
             f"receiver{'s' * (storage.receivers > 1)}, not for two ears",
             "use a two-ear file"
-            + ", or name the ears with --channels L,R" * (storage.receivers > 2),
+            + ", or name the ears with `channels=(L, R)`" * (storage.receivers > 2),
         )
     return pick_ears(storage.receivers, channels, sofa.name)
 
@@ -82,11 +80,9 @@ def _sounding(sofa: Container, responses: Responses) -> Responses:
         raise sofa.refusal("its responses are silent or not numbers, in one ear or both")
     if sound.all():
         return responses
-    warnings.warn(
+    warn(
         f"{sofa.name}: left out {np.sum(~sound)} of {len(sound)} directions whose responses are "
-        f"silent or not numbers, the first at {responses.azimuths_deg[~sound][0]:g}°",
-        EarpointWarning,
-        stacklevel=3,
+        f"silent or not numbers, the first at {responses.azimuths_deg[~sound][0]:g}°"
     )
     return Responses(responses.azimuths_deg[sound], responses.taps[sound], responses.sample_rate_hz)
 
@@ -100,11 +96,9 @@ def _left_positive(sofa: Container, responses: Responses) -> Responses:
         raise sofa.refusal(*_REFUSALS[sides])
     if sides is not Sides.RIGHT_POSITIVE:
         return responses
-    warnings.warn(
+    warn(
         f"{sofa.name}: its azimuths run the wrong way (+90° sounds from the right), "
-        "so they were mirrored to make left positive",
-        EarpointWarning,
-        stacklevel=3,
+        "so they were mirrored to make left positive"
     )
     azimuths_deg = wrap_deg(-responses.azimuths_deg).round(2) + 0.0
     order = np.argsort(azimuths_deg)

@@ -11,7 +11,7 @@ from earpoint.errors import EarpointError
 from earpoint.methods.auditory.bayes import BINS, Condition, NaiveBayes
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
 from earpoint.methods.auditory.neighbours import NearestNeighbours
-from earpoint.methods.auditory.options import AuditoryOptions, OlivesOptions
+from earpoint.methods.auditory.options import AuditoryOptions
 from earpoint.methods.auditory.patterns import (
     HOP_SAMPLES,
     WINDOW_HOPS,
@@ -19,9 +19,10 @@ from earpoint.methods.auditory.patterns import (
     bands_below,
 )
 from earpoint.methods.contract import Analyzer, Framing, Grid, Material, Method, State
+from earpoint.methods.registry import method_options
 from earpoint.methods.supervised.conditions import roughen
 from earpoint.methods.supervised.examples import Example, Examples, make_examples
-from earpoint.methods.supervised.probabilities import Probabilities
+from earpoint.methods.supervised.probabilities import THRESHOLDS, Probabilities
 from earpoint.util.arrays import Floats, Integers
 
 _TRAINING_S, _HELD_OUT_S = 1.6, 2.0
@@ -48,8 +49,8 @@ class _Auditory(Method):
     to tell front from back.
     """
 
-    options_type = AuditoryOptions
     uses_speech = True
+    thresholds = THRESHOLDS
     olives: ClassVar[tuple[str, ...]]
     framing = Framing(SAMPLE_RATE_HZ, HOP_SAMPLES, PATTERN_SAMPLES / SAMPLE_RATE_HZ / 2, 20)
 
@@ -87,7 +88,7 @@ class _Auditory(Method):
     @classmethod
     def from_state(cls, state: State) -> Self:
         settings, arrays = state.settings, state.arrays
-        options = cls.options_type(**settings["options"])
+        options = method_options(cls.name, **settings["options"])
         grid, bands = Grid(arrays["azimuths_deg"], mirrored=True), settings["bands"]
         if bands not in range(1, len(erb_centres_hz()) + 1):
             raise ValueError("the number of bands is not one that the model has")
@@ -137,7 +138,7 @@ class _Auditory(Method):
         if self.options.classifier == "knn":
             if self.options.neighbours >= len(labels):
                 raise EarpointError(
-                    f"neighbours must be fewer than the {len(labels)} training patterns; "
+                    f"`neighbours` must be fewer than the {len(labels)} training patterns; "
                     f"got {self.options.neighbours}"
                 )
             return NearestNeighbours(values, labels, len(azimuths_deg), self.options.neighbours)
@@ -180,7 +181,6 @@ class Olives(_Auditory):
     """Both olives, with a classifier that has also heard rooms and noise."""
 
     name = "olives"
-    options_type = OlivesOptions
     olives = ("lso", "mso")
 
 

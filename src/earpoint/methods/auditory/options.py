@@ -1,52 +1,42 @@
 """The calibration options of the lso, mso and olives methods."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+import math
+from dataclasses import dataclass
+from typing import Annotated
 
-from earpoint.errors import EarpointError
-from earpoint.util.options import check_choice
+from earpoint.methods.contract import MethodOptions
+from earpoint.util.options import Option
 
 FEATURE_NAMES = ("decimation", "rms", "both", "mean")
-
-
-def _classifier(default: str) -> Any:
-    help_text = "the paper's nearest neighbours, or naive Bayes, which also learns rooms and noise"
-    return field(default=default, metadata={"help": help_text, "choices": ("knn", "bayes")})
+_CLASSIFIER = Option(
+    "the paper's nearest neighbours, or naive Bayes, which also learns rooms and noise",
+    choices=("knn", "bayes"),
+)
 
 
 @dataclass(frozen=True)
-class AuditoryOptions:
+class AuditoryOptions(MethodOptions):
     """The paper's feature and classifier by default."""
 
-    feature: str = field(
-        default="decimation",
-        metadata={
-            "help": "decimation by 500, RMS over 512 samples, both, or the signed time mean",
-            "choices": FEATURE_NAMES,
-        },
-    )
-    classifier: str = _classifier("knn")
-    neighbours: int = field(default=20, metadata={"help": "how many neighbours vote in knn"})
-    level_db_spl: float = field(
-        default=60.0, metadata={"help": "the level to which all sound is brought, in dB SPL"}
-    )
-    outer_ear: bool = field(default=True, metadata={"help": "model the ear canal's resonance"})
-    internal_noise: bool = field(default=False, metadata={"help": "add the olives' own noise"})
-
-    def __post_init__(self) -> None:
-        for option in fields(self):
-            check_choice(option, getattr(self, option.name))
-        if not (isinstance(self.neighbours, int) and self.neighbours >= 1):
-            raise EarpointError(f"neighbours must be a whole number from 1; got {self.neighbours}")
-        # Outside this range the cochlea is below its threshold or far past its measurements.
-        if not 20 <= self.level_db_spl <= 100:
-            raise EarpointError(
-                f"the level must lie from 20 to 100 dB SPL; got {self.level_db_spl}"
-            )
+    feature: Annotated[
+        str,
+        Option(
+            "decimation by 500, RMS over 512 samples, both, or the signed time mean",
+            choices=FEATURE_NAMES,
+        ),
+    ] = "decimation"
+    classifier: Annotated[str, _CLASSIFIER] = "knn"
+    neighbours: Annotated[int, Option("how many neighbours vote in knn", bounds=(1, math.inf))] = 20
+    # Outside these bounds the cochlea is below its threshold or far past its measurements.
+    level_db_spl: Annotated[
+        float, Option("the level to which all sound is brought, in dB SPL", bounds=(20, 100))
+    ] = 60.0
+    outer_ear: Annotated[bool, Option("model the ear canal's resonance")] = True
+    internal_noise: Annotated[bool, Option("add the olives' own noise")] = False
 
 
 @dataclass(frozen=True)
 class OlivesOptions(AuditoryOptions):
     """The stronger classifier by default."""
 
-    classifier: str = _classifier("bayes")
+    classifier: Annotated[str, _CLASSIFIER] = "bayes"

@@ -22,8 +22,9 @@ from earpoint.methods.gcc.waveforms import (
     Correlator,
     max_lag_for,
 )
+from earpoint.methods.registry import method_options
 from earpoint.methods.supervised.examples import Examples, make_examples, more_examples
-from earpoint.methods.supervised.probabilities import Probabilities
+from earpoint.methods.supervised.probabilities import THRESHOLDS, Probabilities
 from earpoint.util.arrays import Floats, Integers
 
 _HOP_S = 0.024
@@ -38,6 +39,7 @@ class _Gcc(Method, Generic[C]):
     """A correlator, a classifier of its waveforms, and the step from scores to probabilities."""
 
     uses_speech = True
+    thresholds = THRESHOLDS
     _stored: ClassVar[tuple[str, ...]]
     """The classifier's arrays."""
 
@@ -86,7 +88,7 @@ class _Gcc(Method, Generic[C]):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        options, arrays = cls.options_type(**state.settings), state.arrays
+        options, arrays = method_options(cls.name, **state.settings), state.arrays
         grid = Grid(arrays["azimuths_deg"], mirrored=not options.full_circle)
         correlator = _correlator(options, arrays.get("mean_power"))
         method = cls(options, grid, correlator, cls._restore(arrays, options))
@@ -130,7 +132,6 @@ class Peak(_Gcc[PeakHistograms]):
     """Where the waveform peaks, against a histogram for each direction."""
 
     name = "peak"
-    options_type = PeakOptions
     _stored = ("log_probabilities",)
 
     @classmethod
@@ -148,7 +149,6 @@ class Fisher(_Gcc[FisherDiscriminant]):
     """The whole waveform, against a normal distribution for each direction."""
 
     name = "fisher"
-    options_type = GccOptions
     _stored = ("means", "whiteners")
 
     @classmethod
@@ -167,7 +167,6 @@ class Perceptron(_Gcc[KernelPerceptron]):
     """The whole waveform, through a kernel perceptron that can go on learning."""
 
     name = "perceptron"
-    options_type = PerceptronOptions
     _stored = ("supports", "weights")
 
     def partial_fit(self, material: Material) -> Self:

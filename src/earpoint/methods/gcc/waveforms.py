@@ -8,13 +8,12 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from earpoint.audio.stft import hann
+from earpoint.audio.stft import count_frames, hann
 from earpoint.heads.interaural import interaural_delays_s
 from earpoint.heads.responses import Responses
 from earpoint.methods.supervised.segments import (
     TINY,
     MovingSum,
-    count_segments,
     floored,
     phase_transform,
     segment_spectra,
@@ -80,11 +79,11 @@ class Correlator:
         def stretch(first: int, count: int) -> Floats:
             return audio[first * step : (first + count - 1) * step + length]
 
-        if count_segments(len(audio), length, step) < self.smoothing:
+        if count_frames(len(audio), length, step) < self.smoothing:
             return
         yield self.correlate(stretch(0, self.smoothing), history, self.smoothing)
         size = max(SEGMENTS_PER_BLOCK // every, 1) * every
-        for first in range(self.smoothing, count_segments(len(audio), length, step), size):
+        for first in range(self.smoothing, count_frames(len(audio), length, step), size):
             yield self.correlate(stretch(first, size), history, every)
 
     def correlate(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from earpoint.methods.contract import Analyzer, Frames
 from earpoint.methods.steered.decoding import Decoding
 from earpoint.methods.steered.features import Observer
 from earpoint.methods.steered.layers import Weights
@@ -15,7 +16,7 @@ from earpoint.util.arrays import Floats
 _FORGETTING_TURN_DEG = 6.0
 
 
-class SteeredAnalyzer:
+class SteeredAnalyzer(Analyzer):
     """Spectra, features, trust, matches, density, prominence."""
 
     def __init__(self, weights: Weights, steering: Steering) -> None:
@@ -26,10 +27,7 @@ class SteeredAnalyzer:
         self._decoding = Decoding(weights, steering.table.grid, steering.direction_traits)
         self._prominence = Prominence(weights)
 
-    def analyze(self, audio: Floats) -> Floats:
-        return self.attend(audio, None)[0]
-
-    def attend(self, audio: Floats, turns_deg: Floats | None) -> tuple[Floats, Floats]:
+    def analyze(self, audio: Floats, turns_deg: Floats | None = None) -> Frames:
         # Which way a turn should shift the evidence depends on front or back, so it fades instead.
         retained = None if turns_deg is None else np.exp(-np.abs(turns_deg) / _FORGETTING_TURN_DEG)
         observation = self._observer.observe(pool_bins(self._spectra.covariances(audio)))
@@ -37,4 +35,5 @@ class SteeredAnalyzer:
         density, at_best = self._decoding(
             *self._steering.match(observation, trust), scene, retained
         )
-        return density, self._prominence(at_best) * ~lone_tone(observation)
+        prominence = self._prominence(at_best) * ~lone_tone(observation)
+        return Frames(density, {"prominence": prominence[:, None].repeat(density.shape[1], axis=1)})

@@ -5,10 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from earpoint.angles import fold_deg
-from earpoint.errors import EarpointError
 from earpoint.heads.interaural import cues_of
-from earpoint.methods.contract import Material, Method, State
+from earpoint.methods.contract import Material, Method, State, Thresholds
 from earpoint.methods.steered.analyzer import SteeredAnalyzer
 from earpoint.methods.steered.layers import WEIGHTS_PATH, shipped_weights
 from earpoint.methods.steered.layout import CIRCLE, FRAMING, FREQUENCIES_HZ, FRONT, pool_bins
@@ -19,7 +17,6 @@ from earpoint.util.arrays import Floats
 
 BUILTIN_HEAD_PATH = WEIGHTS_PATH.with_name("builtin-head.npz")
 
-_LEAST_SPAN_DEG = 20.0
 _KINDS = {
     "generic": "an average human head",
     "measured": "from impulse responses",
@@ -36,6 +33,10 @@ class Steered(Method):
     name = "steered"
     uses_ego_noise = True
     framing = FRAMING
+    # Only peaks that stand out from the background start, so they can start sooner.
+    thresholds = Thresholds(
+        start={"confidence": 0.7, "prominence": 0.85}, keep={"confidence": 0.45}
+    )
 
     def __init__(self, table: Table, ego_covariance: Floats | None = None) -> None:
         self.grid = table.grid
@@ -47,10 +48,8 @@ class Steered(Method):
     def fit(cls, material: Material, options: Any = None) -> Self:
         ego_covariance = _measure_ego_noise(material)
         if material.responses is not None:
-            _check_span(material.responses.azimuths_deg)
             table = Table.from_cues(cues_of(material.responses, FREQUENCIES_HZ), "measured")
         else:
-            _check_span(np.array([take.azimuth_deg for take in material.takes]))
             cues = cues_of_takes(material.takes, shipped_weights(), _pooled(ego_covariance))
             table = Table.from_cues(cues, "recorded")
         return cls(table, ego_covariance)
@@ -119,11 +118,3 @@ def _measure_ego_noise(material: Material) -> Floats | None:
     normalized: Floats = covariance / pool_bins(covariance[:2]).mean()
     normalized[:, :2] = 0  # a DC offset
     return normalized.astype(np.float32)
-
-
-def _check_span(azimuths_deg: Floats) -> None:
-    if not len(azimuths_deg) or np.ptp(fold_deg(azimuths_deg)) < _LEAST_SPAN_DEG:
-        raise EarpointError(
-            f"the calibration spans under {_LEAST_SPAN_DEG:g}° from left to right; "
-            "add directions to the sides"
-        )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earpoint.audio.stft import hann
+from earpoint.audio.stft import hann, stft
 from earpoint.methods.steered.layout import FADE_IN_SAMPLES, FRAME_HOP_SAMPLES, FRAME_SAMPLES
 from earpoint.util.arrays import Floats
 
@@ -21,21 +21,18 @@ class Spectra:
         The four are the left power, the right power, and the real and imaginary parts of left
         times conjugate right.
         """
-        hops = audio.T.copy().reshape(2, -1, FRAME_HOP_SAMPLES)
+        ears = np.empty((2, FRAME_HOP_SAMPLES + len(audio)), np.float32)
+        ears[:, FRAME_HOP_SAMPLES:] = audio.T
         if self._last_hop is None:
             # An abrupt start, above all from a DC offset, would be a click straight ahead.
-            offset = hops[:, 0].mean(axis=1, keepdims=True)
-            start = hops[:, 0, :FADE_IN_SAMPLES]
+            first_hop = ears[:, FRAME_HOP_SAMPLES : 2 * FRAME_HOP_SAMPLES]
+            offset, start = first_hop.mean(axis=1, keepdims=True), first_hop[:, :FADE_IN_SAMPLES]
             start[:] = offset + (start - offset) * np.linspace(0, 1, FADE_IN_SAMPLES)
             self._last_hop = offset
-        frames = np.empty((2, hops.shape[1], FRAME_SAMPLES), np.float32)
-        frames[:, 0, :FRAME_HOP_SAMPLES] = self._last_hop
-        frames[:, 1:, :FRAME_HOP_SAMPLES] = hops[:, :-1]
-        frames[:, :, FRAME_HOP_SAMPLES:] = hops
-        frames *= _WINDOW
-        self._last_hop = hops[:, -1]
+        ears[:, :FRAME_HOP_SAMPLES] = self._last_hop
+        self._last_hop = ears[:, -FRAME_HOP_SAMPLES:]
 
-        spectra = np.fft.rfft(frames, norm="ortho")
+        spectra = stft(ears.T, _WINDOW, FRAME_HOP_SAMPLES)
         covariances = np.empty((4, *spectra.shape[1:]), np.float32)
         squares = np.square(spectra.view(np.float32))
         np.add(squares[..., 0::2], squares[..., 1::2], out=covariances[:2])

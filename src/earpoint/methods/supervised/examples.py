@@ -14,7 +14,7 @@ from earpoint.heads.interaural import interpolate_responses
 from earpoint.heads.responses import Responses
 from earpoint.methods.contract import Grid, Material
 from earpoint.methods.supervised.apparent_head import apparent_head, head_all_round
-from earpoint.methods.supervised.training_sound import dry_sounds, split_take
+from earpoint.methods.supervised.training_sound import dry_sounds, take_sounds
 from earpoint.util.arrays import Floats
 
 DEFAULT_STEP_DEG = 5.0
@@ -115,7 +115,7 @@ def _sources(
         takes = [take for take in material.takes if len(take.active_spans_s)]
         if not takes:
             raise EarpointError("no take holds a source; record again with the sound louder")
-        return [_Labelled(take.azimuth_deg, *split_take(take, rate_hz)) for take in takes]
+        return [_Labelled(take.azimuth_deg, *take_sounds(take, rate_hz)) for take in takes]
     responses = material.responses
     all_round = covers_circle(responses.azimuths_deg)
     if not is_room(responses):
@@ -142,7 +142,7 @@ def _render(responses: Responses, dry: tuple[Floats, Floats]) -> list[_Labelled]
 def _grid(azimuths_deg: Floats, step_deg: float, full_circle: bool) -> Grid:
     if full_circle and not covers_circle(azimuths_deg):
         raise EarpointError(
-            "the directions do not surround the head; add some behind it, or leave out full-circle"
+            "the directions do not surround the head; add some behind it, or drop `full_circle`"
         )
     seen_deg = azimuths_deg if full_circle else fold_deg(azimuths_deg)
     cells_deg = wrap_deg(np.round(seen_deg / step_deg) * step_deg)

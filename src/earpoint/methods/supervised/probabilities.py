@@ -17,11 +17,13 @@ from numpy.typing import NDArray
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.heads.responses import Responses
-from earpoint.methods.contract import Analyzer, Framing, Grid
+from earpoint.methods.contract import Analyzer, Frames, Framing, Grid, Thresholds
 from earpoint.methods.supervised.conditions import NO_SOURCE, held_out_scenes
 from earpoint.methods.supervised.examples import Examples, arcs_to_grid_deg
 from earpoint.methods.supervised.phase_match import PhaseMatch
 from earpoint.util.arrays import Floats, Integers
+
+THRESHOLDS = Thresholds(start={"confidence": 0.8}, keep={"confidence": 0.45})
 
 _PREFIX = "probabilities/"
 _SHARPNESSES = np.geomspace(2, 200, 16)
@@ -48,7 +50,7 @@ class Scorer(Protocol):
         """Turn whole hops, (samples, 2), into (hops, directions). Higher is likelier."""
 
 
-class _Frames(NamedTuple):
+class _Heard(NamedTuple):
     scores: Floats
     matches: Floats
     truths: Integers
@@ -208,7 +210,7 @@ class Probabilities:
         examples: Examples,
         rng: np.random.Generator,
         scenes: int,
-    ) -> Iterator[_Frames]:
+    ) -> Iterator[_Heard]:
         """Run the classifier over scenes with and without a source."""
         hops = math.ceil(_SCENE_WINDOWS * self._match_hops)
         samples, bandwidth_hz = hops * self.framing.hop_samples, self.framing.sample_rate_hz / 2
@@ -218,17 +220,17 @@ class Probabilities:
         for truth, audio in held_out_scenes(examples, samples, scenes, rng):
             match.reset()
             scores, matches = new_scorer(bandwidth_hz).score(audio), match.push(audio)
-            yield _Frames(scores[settled], matches[settled], np.full(hops, truth)[settled])
+            yield _Heard(scores[settled], matches[settled], np.full(hops, truth)[settled])
 
 
 @dataclass(frozen=True)
-class _Analyzer:
+class _Analyzer(Analyzer):
     probabilities: Probabilities
     scorer: Scorer
     match: PhaseMatch
 
-    def analyze(self, audio: Floats) -> Floats:
-        return self.probabilities.density(self.scorer.score(audio), self.match.push(audio))
+    def analyze(self, audio: Floats, turns_deg: Floats | None = None) -> Frames:
+        return Frames(self.probabilities.density(self.scorer.score(audio), self.match.push(audio)))
 
 
 def _scaled(scores: Floats) -> Floats:

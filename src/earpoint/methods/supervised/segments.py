@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from earpoint.audio.stft import count_frames
 from earpoint.util.arrays import Complexes, Floats
 
 TINY = float(np.finfo(np.float32).tiny)
@@ -14,15 +15,11 @@ TINY = float(np.finfo(np.float32).tiny)
 _WHITENING_FLOOR = 1e-6
 
 
-def count_segments(samples: int, length: int, step: int) -> int:
-    """Return how many whole segments fit, one every `step` samples."""
-    return max((samples - length) // step + 1, 0)
-
-
 def segment_spectra(audio: Floats, window: Floats, step: int, fft_size: int) -> Complexes:
     """Return complex64 (2, segments, bins) for (samples, 2), one segment every `step` samples.
 
-    Each segment loses its DC offset, and is windowed and padded with zeros.
+    Each segment loses its DC offset, and is windowed and padded with zeros. One compiled pass
+    does all three, which is why this is not `stft`.
     """
     import scipy.fft
 
@@ -31,7 +28,7 @@ def segment_spectra(audio: Floats, window: Floats, step: int, fft_size: int) -> 
     # The kernel checks no bounds.
     if audio.shape[1:] != (2,) or fft_size < len(window) or step < 1:
         raise ValueError("segments need (samples, 2) audio, a step, and an FFT that holds them")
-    padded = np.empty((2, count_segments(len(audio), len(window), step), fft_size), np.float32)
+    padded = np.empty((2, count_frames(len(audio), len(window), step), fft_size), np.float32)
     fill_segments(np.asarray(audio, np.float32).ravel(), window, step, padded)
     spectra: Complexes = scipy.fft.rfft(padded)
     return spectra

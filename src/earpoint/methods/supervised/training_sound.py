@@ -7,22 +7,22 @@ from earpoint.errors import EarpointError
 from earpoint.heads.sounds import synthetic_speech
 from earpoint.methods.contract import Material
 from earpoint.takes.activity import active_spans_s
-from earpoint.takes.take import Take
+from earpoint.takes.take import LEARNED_SHARE, Take, split_take
 from earpoint.util.arrays import Floats
 
-_TRAINING_SHARE = 0.75
 _SHORTEST_S = 1.0
 _FADE_S = 0.004
 _VOICE_S = 0.5
 _RMS = 0.05
 
 
-def split_take(take: Take, sample_rate_hz: int) -> tuple[Floats, Floats]:
+def take_sounds(take: Take, sample_rate_hz: int) -> list[Floats]:
     """Return a take's training and held-out audio. Each is repeated if under a second long."""
-    audio = _without_pauses(take.sound, take.active_spans_s, sample_rate_hz)
+    parts = [
+        _without_pauses(p.sound, p.active_spans_s, sample_rate_hz) for p in split_take(take, 0)
+    ]
     shortest = round(_SHORTEST_S * sample_rate_hz)
-    training, held_out = (np.resize(part, (max(len(part), shortest), 2)) for part in _split(audio))
-    return training, held_out
+    return [np.resize(part, (max(len(part), shortest), 2)) for part in parts]
 
 
 def dry_sounds(
@@ -41,7 +41,8 @@ def dry_sounds(
     voices = [voice * (_RMS / voice.std()) for voice in voices if voice.any()]
     if not voices:
         raise EarpointError("the speech holds only silence; give recordings of people talking")
-    training, held_out = _split(np.concatenate(voices))
+    speech = np.concatenate(voices)
+    training, held_out = np.split(speech, [round(LEARNED_SHARE * len(speech))])
     piece = round(_VOICE_S * sample_rate_hz)
     return (
         _sample(training, round(training_s * sample_rate_hz), piece),
@@ -59,10 +60,6 @@ def _without_pauses(sound: Sound, spans_s: Floats, sample_rate_hz: int) -> Float
         ramp = np.arange(len(piece)) / (_FADE_S * sample_rate_hz)
         pieces.append((piece.T * np.minimum(np.minimum(ramp, ramp[::-1]), 1)).T)
     return np.concatenate(pieces, dtype=np.float32)
-
-
-def _split(audio: Floats) -> list[Floats]:
-    return np.split(audio, [round(_TRAINING_SHARE * len(audio))])
 
 
 def _sample(audio: Floats, samples: int, piece: int) -> Floats:

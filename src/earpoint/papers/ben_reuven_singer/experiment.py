@@ -55,7 +55,7 @@ def reproduce(
     """
     fewest, most = _SEGMENT_LIMITS
     if not fewest <= segments <= most:
-        raise EarpointError(f"segments must lie from {fewest} to {most}; got {segments}")
+        raise EarpointError(f"`segments` must lie from {fewest} to {most}; got {segments}")
     tell = on_progress or (lambda _: None)
     rng = np.random.default_rng(seed)
     correlator = Correlator(max_lag_for(responses))

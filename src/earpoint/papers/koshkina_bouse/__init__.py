@@ -48,7 +48,7 @@ def reproduce(
     """
     if not 1 <= test_patterns <= _MOST_TEST_PATTERNS:
         raise EarpointError(
-            f"the test patterns must number from 1 to {_MOST_TEST_PATTERNS}; got {test_patterns}"
+            f"`test_patterns` must lie from 1 to {_MOST_TEST_PATTERNS}; got {test_patterns}"
         )
     count, rng = TRAINING_PATTERNS + test_patterns, np.random.default_rng(seed)
     heard = hear_noise(head, list(_FEATURES), count, rng, on_progress=on_progress)
