@@ -6,11 +6,10 @@ import numpy as np
 
 import earpoint
 from benchmarks.harness import DATA, Figure
-from earpoint.methods.auditory.bayes import Condition, NaiveBayes
+from earpoint.methods.auditory.classifiers import Condition, NaiveBayes, NearestNeighbours
 from earpoint.methods.auditory.features import Feature
-from earpoint.methods.auditory.neighbours import NearestNeighbours
 from earpoint.methods.auditory.options import FEATURE_NAMES
-from earpoint.papers.koshkina_bouse.experiment import (
+from earpoint.papers.koshkina_bouse import (
     AZIMUTHS_DEG,
     TRAINING_PATTERNS,
     Outcome,

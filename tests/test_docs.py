@@ -1,5 +1,6 @@
 """Every command and snippet in the README and docs/ runs as it is printed."""
 
+import doctest
 import os
 import re
 import shlex
@@ -9,6 +10,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.environment import require
 from support.scenes import scene, speech, sphere_head, takes, write_sofa, write_sound
@@ -17,6 +19,7 @@ import earpoint
 from earpoint.cli.main import main
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+PACKAGE = Path(earpoint.__file__).parent
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
 
@@ -66,6 +69,20 @@ def test_the_blocks_of_a_page_run_in_order(page, users_files, tmp_path, monkeypa
                 continue
             require(shutil.which(program), f"{program} is not installed")
             subprocess.run(["bash", "-o", "pipefail", "-c", line], check=True)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for path in sorted(PACKAGE.rglob("*.py")) if ">>>" in path.read_text(encoding="utf-8")],
+    ids=lambda path: path.relative_to(PACKAGE).as_posix(),
+)
+def test_the_examples_in_docstrings_hold(path, users_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "files"))
+    name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+    module = import_module(name.removesuffix(".__init__"))
+    failed, tried = doctest.testmod(module, extraglobs={"earpoint": earpoint, "np": np})
+    assert tried
+    assert not failed
 
 
 @pages_with("console")

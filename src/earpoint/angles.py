@@ -16,7 +16,13 @@ LARGEST_BRIDGE_DEG = 62.0
 
 
 def wrap_deg(azimuth_deg: Degrees) -> Degrees:
-    """Return the same direction in (-180, 180]."""
+    """Return the same direction in (-180, 180].
+
+    Examples
+    --------
+    >>> wrap_deg(270.0)
+    -90.0
+    """
     return 180.0 - (180.0 - azimuth_deg) % 360.0
 
 

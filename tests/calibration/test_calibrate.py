@@ -71,7 +71,7 @@ def test_the_held_out_error_is_not_what_was_learned(pairs):
 def test_labels_against_the_acoustics_name_both_cures_and_either_works(pairs):
     clockwise, swapped = [(s, -a) for s, a in pairs], rewired(pairs, [[0, 1], [1, 0]])
     for source, cure in ((clockwise, {"positive": "right"}), (swapped, {"channels": (2, 1)})):
-        with pytest.raises(EarpointError, match=r"--positive right.*--channels 2,1"):
+        with pytest.raises(EarpointError, match=r"positive='right'.*channels=\(2, 1\)"):
             calibrate(source)
         assert heard_deg(calibrate(source, **cure), 30) == pytest.approx(30, abs=3)
 
@@ -129,9 +129,9 @@ def test_ego_noise_in_the_folder_is_no_take_and_is_not_reported(tmp_path, pairs)
     ("options", "message"),
     [
         ({"method": "best"}, "no method is called"),
-        ({"degree": 3}, "no option degree"),
-        ({"speech": [speech()]}, "takes no speech"),
-        ({"method": "fisher", "ego_noise": scene(0)}, "takes no ego-noise"),
+        ({"degree": 3}, "no option `degree`"),
+        ({"speech": [speech()]}, "takes no `speech`"),
+        ({"method": "fisher", "ego_noise": scene(0)}, "takes no `ego_noise`"),
         ({"ego_noise": Sound(np.zeros((16_000, 2)), 16_000)}, "silent"),
         ({"update": earpoint.load()}, "cannot be updated"),
     ],

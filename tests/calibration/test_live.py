@@ -10,8 +10,7 @@ from support.scenes import scene
 from support.sound_server import RATE_HZ, sound_server
 
 import earpoint
-from earpoint.calibration.live import record_takes
-from earpoint.calibration.live_folder import TakeFolder
+from earpoint.calibration.live import TakeFolder, record_takes
 from earpoint.calibration.prompted import PromptedInput
 from earpoint.cli.main import main
 from earpoint.errors import EarpointError

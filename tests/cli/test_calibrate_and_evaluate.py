@@ -55,7 +55,7 @@ def test_options_speech_and_update_reach_the_method(run, folder):
     [
         ("calibrate takes -o takes/30.wav", "would overwrite"),
         ("calibrate takes -o robot.earpoint --positive right", "--channels 2,1"),
-        ("calibrate takes -o robot.earpoint --bins 9", "no option bins"),
+        ("calibrate takes -o robot.earpoint --bins 9", "no option --bins"),
         ("calibrate takes/30.wav -o robot.earpoint", "without a label"),
         ("calibrate nothing.sofa -o robot.earpoint", "no such file"),
         ("calibrate -o robot.earpoint", "--live"),

@@ -73,7 +73,7 @@ def test_memory_stays_far_below_a_long_files_size(tmp_path):
     [
         ("dry.wav --azimuth 0 -o dry.wav", "would overwrite"),
         ("dry.wav --azimuth 0 -o a.mp3", ".flac"),
-        ("dry.wav --azimuth 0 --t60 -1 -o a.wav", "T60"),
+        ("dry.wav --azimuth 0 --t60 -1 -o a.wav", "--t60 must"),
         ("dry.wav --azimuth 0 --head dry.wav -o a.wav", "not a SOFA file"),
         ("lost.wav --azimuth 0 -o a.wav", "no such file"),
     ],

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from earpoint.evaluation.scores import Decisions, Score
+from earpoint.evaluation.decisions import Decisions, Score
 
 
 def decisions(*pairs):

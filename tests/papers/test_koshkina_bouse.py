@@ -8,8 +8,7 @@ from support.scenes import sphere_head
 from earpoint.cli.main import main
 from earpoint.errors import EarpointError
 from earpoint.heads.sphere import sphere_responses
-from earpoint.papers.koshkina_bouse import reproduce
-from earpoint.papers.koshkina_bouse.experiment import AZIMUTHS_DEG, Outcome
+from earpoint.papers.koshkina_bouse import AZIMUTHS_DEG, Outcome, reproduce
 
 
 def test_the_papers_order_holds_on_kemar(data, tmp_path, capsys):
@@ -41,5 +40,5 @@ def test_a_head_that_misses_a_side_is_refused():
 
 
 def test_no_test_patterns_is_refused():
-    with pytest.raises(EarpointError, match="test patterns"):
+    with pytest.raises(EarpointError, match="`test_patterns`"):
         reproduce(sphere_head(), test_patterns=0)

@@ -122,8 +122,8 @@ def test_a_loud_sound_is_turned_down_and_not_clipped():
     [
         (150, {}, "nothing was measured near 150°"),
         (np.nan, {}, "number of degrees"),
-        (0, {"t60_s": 500}, "T60"),
-        (0, {"snr_db": np.nan}, "SNR"),
+        (0, {"t60_s": 500}, "`t60_s`"),
+        (0, {"snr_db": np.nan}, "`snr_db`"),
     ],
 )
 def test_impossible_scenes_are_refused(azimuth_deg, options, message):

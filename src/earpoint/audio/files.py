@@ -20,7 +20,7 @@ from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
-from earpoint.util.files import PathLike, open_to_read
+from earpoint.util.files import Closing, PathLike, open_to_read
 
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf"),
@@ -50,7 +50,7 @@ class AudioInput(Protocol):
     def __exit__(self, *exception: object) -> None: ...
 
 
-class AudioFile:
+class AudioFile(Closing):
     """An open file with all of its channels, checked against the limits."""
 
     def __init__(self, path: PathLike) -> None:
@@ -67,12 +67,6 @@ class AudioFile:
             check_sample_rate(self.sample_rate_hz, self.name)
             check_channel_count(self.n_channels, self.name)
             self._resources = resources.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._resources.close()
 
     def read_channels(self, indices: list[int]) -> Iterator[Floats]:
         """Yield float32 (samples, len(indices)) of the channels with these indices, from 0."""
@@ -126,14 +120,36 @@ def open_audio(
 
 
 def read_ears(path: PathLike, channels: tuple[int, int] | None = None) -> Sound:
-    """Read the two ears of a file whole, as (samples, 2). Channels are numbered from 1."""
+    """Read the two ears of a file whole. `channels` names them, numbered from 1.
+
+    Returns
+    -------
+    Sound
+        float32 (samples, 2), left ear first.
+
+    Examples
+    --------
+    >>> earpoint.read_ears("talk.wav").audio.shape
+    (32000, 2)
+    """
     with open_audio(path, channels) as audio:
         samples = _gather(audio.blocks(), audio.name, 2 * (audio.frames or 0))
         return Sound(samples, audio.sample_rate_hz)
 
 
 def read_mono(path: PathLike) -> Sound:
-    """Read a dry sound whole, as (samples,). Several channels are mixed, with a warning."""
+    """Read a dry sound whole. Several channels are mixed, with a warning.
+
+    Returns
+    -------
+    Sound
+        float32 (samples,).
+
+    Examples
+    --------
+    >>> earpoint.read_mono("speech.wav").duration_s
+    2.0
+    """
     with AudioFile(path) as file:
         return Sound(_gather(file.mono_blocks(), file.name, file.frames or 0), file.sample_rate_hz)
 

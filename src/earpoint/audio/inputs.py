@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from earpoint.audio.hops import as_ears
 from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
-from earpoint.util.files import PathLike, unreadable
+from earpoint.util.files import Closing, PathLike, unreadable
 
 Input: TypeAlias = PathLike | tuple[PathLike, PathLike]
 """A file, or the left and the right mono file of one recording."""
@@ -70,7 +70,7 @@ def pair_name(left: PathLike, right: PathLike) -> str:
     return f"{left}+{right}"
 
 
-class MonoPair:
+class MonoPair(Closing):
     """An `AudioInput` of two files that one recorder started on the same sample."""
 
     def __init__(self, left: PathLike, right: PathLike, channels: tuple[int, int] | None) -> None:
@@ -93,12 +93,6 @@ class MonoPair:
             self._resources = resources.pop_all()
         self.sample_rate_hz = left_hz
         self.frames = min((file.frames for file in self._files if file.frames), default=None)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._resources.close()
 
     def blocks(self) -> Iterator[Floats]:
         """Yield float32 (samples, 2) for as long as both files last."""
@@ -124,7 +118,7 @@ class MonoPair:
             )
 
 
-class ArrayAudio:
+class ArrayAudio(Closing):
     """An `AudioInput` of an array shaped (samples, channels), which is never copied whole."""
 
     name = "the audio"
@@ -144,12 +138,6 @@ class ArrayAudio:
         self._ears = pick_ears(self._audio[0].size, channels, self.name)
         self.sample_rate_hz = sample_rate_hz
         self.frames = len(self._audio)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        pass
 
     def blocks(self) -> Iterator[Floats]:
         """Yield float32 (samples, 2), left ear first."""

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from earpoint.audio.decoder import Decoder, RawPcm, warn_cut_short
 from earpoint.audio.limits import check_sample_rate, pick_ears
@@ -14,13 +14,14 @@ from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.wav import SIGNATURES, WavHeader, read_wav_header
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
+from earpoint.util.files import Closing
 
 _NAME = "-"
 _READ_BYTES = 1 << 20
 _ARECORD_LIMIT_BYTES = 1 << 31
 
 
-class PipedEars:
+class PipedEars(Closing):
     """The two ears of standard input: WAV, RF64, W64 or Ogg, or with `raw`, bare samples.
 
     A redirected file may also be of any other format that libsndfile reads.
@@ -40,12 +41,6 @@ class PipedEars:
             check_sample_rate(self.sample_rate_hz, _NAME)
             self._ears = list(pick_ears(self._decoder.n_channels, channels, _NAME))
             self._resources = resources.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._resources.close()
 
     def blocks(self) -> Iterator[Floats]:
         """Yield float32 (samples, 2), left ear first."""

@@ -51,7 +51,18 @@ def rms_pa(level_db_spl: float) -> float:
 
 
 def at_level(audio: Floats, level_db_spl: float = LEVEL_DB_SPL) -> Floats:
-    """Scale audio to pascals, so that its RMS over all samples and ears is at the level."""
+    """Scale audio to pascals, so that its RMS over all samples and ears is at the level.
+
+    Returns
+    -------
+    ndarray
+        Shaped as `audio`.
+
+    Examples
+    --------
+    >>> bool(np.allclose(at_level(np.ones((9, 2)), 60), rms_pa(60)))
+    True
+    """
     audio = np.asarray(audio, float)
     rms = math.sqrt(np.mean(audio**2)) if audio.any() else 1.0
     return audio * (rms_pa(level_db_spl) / rms)

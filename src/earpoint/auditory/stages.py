@@ -146,7 +146,17 @@ class AuditoryModel:
         self._chain = Chain(~Stages(0), drnl, sample_rate_hz, noise_seed)
 
     def process(self, pressure_pa: Floats) -> Lateralization:
-        """Turn pressure at the ears, (samples, 2) in Pa, into each band's lateralization."""
+        """Turn pressure at the ears, (samples, 2) in Pa, into each band's lateralization.
+
+        Returns
+        -------
+        Lateralization
+
+        Examples
+        --------
+        >>> AuditoryModel().process(np.zeros((441, 2))).lso.shape
+        (441, 27)
+        """
         _, olives = self._chain.run(self._ear.process(pressure_pa), "stapes", keep_signals=False)
         return Lateralization(olives[:, 0], olives[:, 1])
 

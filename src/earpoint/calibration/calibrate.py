@@ -14,7 +14,7 @@ from earpoint.audio.sound import Sound
 from earpoint.calibration.inputs import SpeechInput, read_ego_noise, read_speech
 from earpoint.calibration.report import CalibrationReport
 from earpoint.errors import EarpointError, held_warnings, warn
-from earpoint.evaluation.deciding import decide
+from earpoint.evaluation.decisions import decide
 from earpoint.heads.responses import Responses
 from earpoint.heads.sides import spans_sides
 from earpoint.heads.sofa import is_sofa, read_sofa
@@ -50,7 +50,38 @@ def calibrate(
     on_progress: Callable[[float], object] = lambda _: None,
     **options: Any,
 ) -> Model:
-    """x"""
+    """Learn a head.
+
+    Parameters
+    ----------
+    source
+        A SOFA file, `Responses`, a CSV of `file,azimuth_deg`, a folder whose names carry the
+        angles, or `(Sound, azimuth_deg)` pairs with audio shaped (samples, 2).
+    method
+        By default "steered".
+    ego_noise
+        A two-ear recording of the device's own steady noise, which is then not reported.
+    speech
+        Dry files, folders or sounds, for a method that renders its training sound.
+    update
+        A model that goes on learning from `source`. It is left as it is.
+    channels
+        The left and the right ear, numbered from 1.
+    positive
+        "right" if the labels count clockwise.
+    on_progress
+        Gets each share of the work as it is done.
+    **options
+        The method's own options.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> earpoint.calibrate("head.sofa").save("own.earpoint")
+    """
     return calibrate_with_report(
         source,
         method=method,
@@ -78,29 +109,18 @@ def calibrate_with_report(
     on_progress: Callable[[float], object] = lambda _: None,
     **options: Any,
 ) -> tuple[Model, CalibrationReport]:
-    """Learn a head, and say how well that went.
+    """Do what `calibrate` does, with the same parameters, and say how well that went.
 
-    Parameters
-    ----------
-    source
-        A SOFA file, `Responses`, a CSV of `file,azimuth_deg`, a folder whose names carry the
-        angles, or `(Sound, azimuth_deg)` pairs with audio shaped (samples, 2).
-    method
-        By default "steered".
-    ego_noise
-        A two-ear recording of the device's own steady noise, which is then not reported.
-    speech
-        Dry files, folders or sounds, for a method that renders its training sound.
-    update
-        A model that goes on learning from `source`. It is left as it is.
-    channels
-        The left and the right ear, numbered from 1.
-    positive
-        "right" if the labels count clockwise.
-    on_progress
-        Gets each share of the work as it is done.
-    **options
-        The method's own options.
+    Returns
+    -------
+    model : Model
+    report : CalibrationReport
+
+    Examples
+    --------
+    >>> model, report = earpoint.calibrate_with_report("labels.csv")
+    >>> report.takes
+    7
     """
     check_seed(seed)
     old = None if update is None else as_model(update)

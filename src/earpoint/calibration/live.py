@@ -1,21 +1,28 @@
 """A guided calibration: it asks for sound from one angle after another, and keeps good takes."""
 
+import csv
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from earpoint.angles import arc_deg, fold_deg
 from earpoint.audio.files import read_ears
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.audio.wiring.prompted import SIDE_DELAY_S, SWAPPED
-from earpoint.calibration.live_folder import TakeFolder
 from earpoint.calibration.prompted import PromptedInput
 from earpoint.errors import EarpointError
 from earpoint.takes.activity import active_spans_s
 from earpoint.takes.bearing import take_bearing
+from earpoint.takes.labels import LABELS_NAME
 from earpoint.takes.take import Take, excerpt, total_s
+from earpoint.util.csv_reader import read_csv
+from earpoint.util.files import atomic_write
+
+_COLUMNS = ("file", "azimuth_deg")
 
 _NOISE_S = 3.0
 _ATTEMPTS = 4
@@ -25,6 +32,54 @@ _CLEARLY_ASIDE_DEG = 30.0
 _UNMOVED_S = 1e-5
 _NEAR_THE_SIDE_DEG = 50.0
 """Beyond this the delay hardly changes with the angle, so it cannot show that a talker moved."""
+
+
+class TakeFolder:
+    """Takes, their labels file and the device's noise. Each is whole on disk once it is added.
+
+    A take counts as done while both its file and its row exist; deleting either asks for it again.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.labels_path = path / LABELS_NAME
+        self.noise_path = path / "noise.wav"
+        self.azimuths_deg: dict[str, float] = {}
+        if self.labels_path.is_file():
+            sheet = read_csv(self.labels_path, _COLUMNS)
+            rows = dict(zip(sheet.cells["file"], sheet.numbers("azimuth_deg"), strict=True))
+            foreign = not all(name.startswith("take_") for name in rows)
+            self.azimuths_deg = {n: float(a) for n, a in rows.items() if (path / n).is_file()}
+        else:
+            foreign = path.exists() and not (
+                path.is_dir()
+                and all(p.name.startswith(("take_", "noise.wav", ".")) for p in path.iterdir())
+            )
+        if foreign:
+            raise EarpointError(
+                f"{path}: holds something other than a live calibration; name a new folder"
+            )
+
+    def save_noise(self, noise: Sound) -> None:
+        self._save(self.noise_path, noise)
+
+    def add(self, azimuth_deg: float, take: Sound) -> None:
+        stem = f"take_{azimuth_deg:+04g}"
+        # A row whose angle was corrected by hand keeps its file.
+        while f"{stem}.wav" in self.azimuths_deg:
+            stem += "_again"
+        self._save(self.path / f"{stem}.wav", take)
+        self.azimuths_deg[f"{stem}.wav"] = azimuth_deg
+        self.save_labels()
+
+    def save_labels(self) -> None:
+        with atomic_write(self.labels_path) as temporary, temporary.open("w", newline="") as file:
+            csv.writer(file).writerows([_COLUMNS, *self.azimuths_deg.items()])
+
+    def _save(self, path: Path, sound: Sound) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as temporary:
+            soundfile.write(temporary, sound.audio, round(sound.sample_rate_hz), "FLOAT")
 
 
 def record_takes(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earpoint.evaluation.scores import Decisions
+from earpoint.evaluation.decisions import Decisions
 from earpoint.takes.agreement import Suspect
 from earpoint.util.arrays import Floats
 

@@ -1,12 +1,32 @@
 """`earpoint calibrate`: learn a head from a SOFA file, labelled recordings or live sound."""
 
 import argparse
+import math
+from functools import cache
+from pathlib import Path
 
-from earpoint.cli import calibrate_live
-from earpoint.cli.calibrating import add_method_options, add_positive, calibrate_and_save
-from earpoint.cli.options import add_channels
+import numpy as np
+
+from earpoint.audio.files import read_ears
+from earpoint.audio.sound import Sound
+from earpoint.calibration.calibrate import calibrate_with_report, find_input, learner
+from earpoint.calibration.inputs import list_speech
+from earpoint.calibration.live import TakeFolder, record_takes
+from earpoint.cli.console import progress, say
+from earpoint.cli.device import add_device, open_prompted
+from earpoint.cli.options import add_channels, add_option, given_options
 from earpoint.errors import EarpointError
-from earpoint.methods.registry import DEFAULT_METHOD, METHOD_NAMES
+from earpoint.heads.sides import spans_sides
+from earpoint.methods.contract import Method
+from earpoint.methods.registry import DEFAULT_METHOD, METHOD_NAMES, options_class
+from earpoint.models.model import load
+from earpoint.takes.labels import POSITIVE_SIGNS, left_positive_deg
+from earpoint.takes.recordings import Recordings
+from earpoint.util.files import PathLike, refuse_overwrite
+from earpoint.util.options import Option, declared_options
+
+_MOST_ANGLES = 360
+_TAKE_RANGE_S = (0.5, 60.0)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,16 +55,160 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="for methods that draw random numbers")
     live = parser.add_argument_group("live calibration")
     live.add_argument("--live", action="store_true", help="record the takes now, with guidance")
-    calibrate_live.add_arguments(live)
-    add_method_options(parser)
+    _add_live_arguments(live)
+    _add_method_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.live:
-        return calibrate_live.run(arguments)
+        return _run_live(arguments)
     if arguments.source is None:
         raise EarpointError("name a SOFA file, a CSV of labels or a folder of takes, or use --live")
-    calibrate_and_save(
+    _calibrate_and_save(
         arguments.source, arguments, ego_noise=arguments.ego_noise, channels=arguments.channels
     )
     return 0
+
+
+def add_positive(parser: argparse.ArgumentParser) -> None:
+    """Add --positive: the side to which labels count."""
+    parser.add_argument(
+        "--positive",
+        choices=POSITIVE_SIGNS,
+        default="left",
+        help="the side on which the labels are positive (default: %(default)s)",
+    )
+
+
+def _add_method_options(parser: argparse.ArgumentParser) -> None:
+    """Add each option once, in a group named after the methods that have it."""
+    group = cache(parser.add_argument_group)
+    for name, by_method in _method_options().items():
+        defaults = None
+        if len({option.default for option in by_method.values()}) > 1:
+            defaults = ", ".join(f"{o.default} for {method}" for method, o in by_method.items())
+        title = f"options of --method {', '.join(by_method)}"
+        add_option(group(title), name, next(iter(by_method.values())), defaults)
+
+
+def _method_options() -> dict[str, dict[str, Option]]:
+    """Return each option as the methods that have it declare it."""
+    options: dict[str, dict[str, Option]] = {}
+    for method in METHOD_NAMES:
+        for name, option in declared_options(options_class(method)).items():
+            options.setdefault(name, {})[method] = option
+    return options
+
+
+def _chosen_method(arguments: argparse.Namespace) -> type[Method]:
+    """Return the method that will be calibrated, refusing options that do not suit it."""
+    old = None if arguments.update is None else load(arguments.update)
+    return learner(arguments.method, old, given_options(arguments, _method_options()))[0]
+
+
+def _calibrate_and_save(
+    source: PathLike,
+    arguments: argparse.Namespace,
+    *,
+    ego_noise: PathLike | None,
+    channels: tuple[int, int] | None,
+) -> None:
+    """Calibrate with the user's method and options, save the model and print the report."""
+    found = find_input(source, arguments.positive, ego_noise)
+    speech = None if arguments.speech is None else list_speech(arguments.speech)
+    inputs = [ego_noise, arguments.update, *(s for s in speech or () if not isinstance(s, Sound))]
+    inputs += found.paths if isinstance(found, Recordings) else [source]
+    refuse_overwrite(arguments.output, inputs)
+
+    with progress("calibrating", 1.0) as advance:
+        model, report = calibrate_with_report(
+            found,
+            method=arguments.method,
+            ego_noise=ego_noise,
+            speech=speech,
+            update=arguments.update,
+            channels=channels,
+            seed=arguments.seed,
+            on_progress=advance,
+            **given_options(arguments, _method_options()),
+        )
+    model.save(arguments.output)
+    usage = f"--model {arguments.output}"
+    if channels is not None and isinstance(found, Recordings):
+        usage += f" --channels {channels[0]},{channels[1]}"
+    say(f"Saved a {model.method.name} model; use it with {usage}")
+    for line in report.lines():
+        say(line)
+
+
+def _add_live_arguments(parser: argparse._ActionsContainer) -> None:
+    add_device(parser)
+    parser.add_argument(
+        "--angles",
+        type=_angles_deg,
+        default="90:-90:15",
+        metavar="DEG",
+        help="a list such as 60,0,-60, or FIRST:LAST:STEP (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--take-seconds",
+        type=float,
+        default=3.0,
+        metavar="S",
+        help="how much sound to collect at each angle (default: %(default)g)",
+    )
+
+
+def _run_live(arguments: argparse.Namespace) -> int:
+    output = Path(arguments.output)
+    folder = TakeFolder(Path(arguments.source or output.parent / f"{output.stem}-takes"))
+    uses_ego_noise = _chosen_method(arguments).uses_ego_noise
+    _check_live(arguments, folder)
+    done_deg = set(folder.azimuths_deg.values())
+    due_deg = [azimuth_deg for azimuth_deg in arguments.angles if azimuth_deg not in done_deg]
+    if done_deg:
+        say(f"Resuming from {folder.path}: {len(done_deg)} angles done, {len(due_deg)} to go.")
+    if due_deg:
+        with open_prompted(arguments) as microphone:
+            say(f"Recording from {microphone.name} into {folder.path}; if stopped, it resumes.")
+            record_takes(microphone, folder, due_deg, arguments.take_seconds, say)
+    folder.save_labels()
+
+    # A noise gate, or a virtual device, gives digital silence: there is no noise to learn.
+    has_noise = folder.noise_path.is_file() and np.ptp(read_ears(folder.noise_path).audio, 0).all()
+    ego_noise = folder.noise_path if uses_ego_noise and has_noise else None
+    _calibrate_and_save(folder.labels_path, arguments, ego_noise=ego_noise, channels=None)
+    if arguments.channels is not None:
+        say("With this device, keep giving --channels {},{}".format(*arguments.channels))
+    return 0
+
+
+def _check_live(arguments: argparse.Namespace, folder: TakeFolder) -> None:
+    """Refuse what would fail only after minutes of recording."""
+    refuse_overwrite(arguments.output, [arguments.update, folder.labels_path, folder.noise_path])
+    if arguments.positive != "left" or arguments.speech or arguments.ego_noise:
+        raise EarpointError(
+            "--live records all that it needs; leave out --positive, --speech and --ego-noise"
+        )
+    if not _TAKE_RANGE_S[0] <= arguments.take_seconds <= _TAKE_RANGE_S[1]:
+        raise EarpointError("--take-seconds must lie from {:g} to {:g}".format(*_TAKE_RANGE_S))
+    all_deg = np.unique([*arguments.angles, *folder.azimuths_deg.values()])
+    if arguments.update is None and not spans_sides(all_deg):
+        raise EarpointError("a head is learned from left to right; give --angles on both sides")
+
+
+def _angles_deg(text: str) -> list[float]:
+    try:
+        if ":" in text:
+            first, last, step = map(float, text.split(":"))
+            count = min(math.floor(abs((last - first) / step) + 1e-9), _MOST_ANGLES) + 1
+            angles = [first + n * math.copysign(step, last - first) for n in range(count)]
+        else:
+            angles = [float(word) for word in text.split(",")]
+    except (ValueError, ArithmeticError):
+        angles = []
+    if not (0 < len(angles) <= _MOST_ANGLES and all(abs(angle) <= 360 for angle in angles)):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not up to {_MOST_ANGLES} angles, such as 60,0,-60 or 90:-90:15"
+        )
+    return list(dict.fromkeys(map(left_positive_deg, angles)))

@@ -2,12 +2,11 @@
 
 import argparse
 
-from earpoint.cli.calibrating import add_positive
+from earpoint.cli.calibrate import add_positive
 from earpoint.cli.console import progress
 from earpoint.cli.options import add_channels, add_format
-from earpoint.evaluation.deciding import WINDOW_S
+from earpoint.evaluation.decisions import WINDOW_S, Score
 from earpoint.evaluation.evaluate import evaluate
-from earpoint.evaluation.scores import Score
 from earpoint.output.figures import check_figure_path
 from earpoint.output.rows import RowWriter
 from earpoint.takes.recordings import find_recordings

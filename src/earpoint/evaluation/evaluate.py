@@ -1,29 +1,34 @@
-"""Measuring one or several models on labelled recordings."""
+"""Measuring one or several models on labelled recordings, and plotting their confusions."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from earpoint.errors import EarpointError
-from earpoint.evaluation.deciding import WINDOW_S, decide
-from earpoint.evaluation.plot import plot_confusions
-from earpoint.evaluation.scores import Decisions, Score
+from earpoint.evaluation.decisions import WINDOW_S, Decisions, Score, decide
 from earpoint.models.model import Model, as_model
-from earpoint.output.figures import save_figure
+from earpoint.output.figures import new_figure, save_figure
 from earpoint.takes.agreement import check_sign
 from earpoint.takes.bearing import take_bearing
 from earpoint.takes.recordings import LabelledInput, Recordings, find_recordings
 from earpoint.takes.take import Take
-from earpoint.util.files import PathLike
+from earpoint.util.files import PathLike, printable
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.collections import QuadMesh
     from matplotlib.figure import Figure
 
 AnyModel = Model | PathLike | None
 BUILT_IN = "built-in"
 
 _SHORTEST_WINDOW_S = 0.05
+
+
+_CELL_DEG = 5.0
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Evaluation:
 
     def plot(self, path: PathLike | None = None) -> "Figure":
         """Draw each model's confusions and the error at each angle; save it if a path is given."""
-        figure = plot_confusions(self.decisions)
+        figure = _plot_confusions(self.decisions)
         if path is not None:
             save_figure(figure, path)
         return figure
@@ -71,6 +76,15 @@ def evaluate(
         "right" if the labels count clockwise.
     on_take
         Called after each take, to show progress.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> earpoint.evaluate("labels.csv", {"own": "robot.earpoint"}).scores["own"].l1_deg < 5
+    True
     """
     if not window_s >= _SHORTEST_WINDOW_S:
         raise EarpointError(
@@ -106,3 +120,35 @@ def _named(
             name = BUILT_IN if model is None else os.fspath(model)
         named[f"{name} ({len(named) + 1})" if name in named else name] = model
     return named or {BUILT_IN: None}
+
+
+def _plot_confusions(decisions: Mapping[str, Decisions]) -> "Figure":
+    """Draw a column for each model: where its answers fall, and its mean error at each angle."""
+    figure = new_figure(1.0 + 4.0 * len(decisions), 6.0)
+    grid = figure.subplots(
+        2, len(decisions), sharex="col", sharey="row", squeeze=False, height_ratios=(3, 1)
+    )
+    reach_deg = max(np.abs([d.true_deg, d.estimated_deg]).max() for d in decisions.values())
+    limit_deg = 90 if reach_deg <= 90 + _CELL_DEG / 2 else 180
+    for (name, answers), above, below in zip(decisions.items(), *grid, strict=True):
+        mesh = _draw_confusions(above, answers, limit_deg)
+        above.set_title(printable(name), parse_math=False)
+        per_angle = answers.per_angle
+        errors_deg = [score.l1_deg for score in per_angle.values()]
+        below.plot(list(per_angle), errors_deg, marker="o", markersize=3)
+        below.set_xlabel("true azimuth (°): right ← 0 → left")
+    grid[0, 0].set_ylabel("estimated azimuth (°): right ← 0 → left")
+    grid[1, 0].set_ylabel("mean error (°)")
+    grid[1, 0].set_ylim(bottom=0)
+    figure.colorbar(mesh, ax=grid[0], label="share of the answers at that angle (%)", pad=0.02)
+    return figure
+
+
+def _draw_confusions(axes: "Axes", answers: Decisions, limit_deg: int) -> "QuadMesh":
+    edges_deg = np.arange(-limit_deg - _CELL_DEG / 2, limit_deg + _CELL_DEG, _CELL_DEG)
+    counts = np.histogram2d(answers.estimated_deg, answers.true_deg, [edges_deg, edges_deg])[0]
+    shares_pct = np.ma.masked_equal(100 * counts / np.maximum(counts.sum(axis=0), 1), 0)
+    axes.axline((0, 0), slope=1, color="0.8", linewidth=0.8, zorder=0)
+    ticks_deg = range(-limit_deg, limit_deg + 1, limit_deg // 3)
+    axes.set(xticks=ticks_deg, yticks=ticks_deg)
+    return axes.pcolormesh(edges_deg, edges_deg, shares_pct, cmap="viridis_r", vmin=0, vmax=100)

@@ -11,7 +11,15 @@ _RMS = 0.05
 def synthetic_speech(duration_s: float, sample_rate_hz: float, rng: np.random.Generator) -> Floats:
     """Return one voice's babble: vowels, fricatives and short pauses, with speech's spectrum.
 
-    The result is float32 (samples,), with an RMS of 0.05.
+    Returns
+    -------
+    ndarray
+        float32 (samples,), with an RMS of 0.05.
+
+    Examples
+    --------
+    >>> synthetic_speech(0.5, 16_000, np.random.default_rng(0)).shape
+    (8000,)
     """
     samples = round(duration_s * sample_rate_hz)
     speech = np.zeros(samples, np.float32)

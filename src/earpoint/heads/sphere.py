@@ -28,6 +28,15 @@ def sphere_responses(
         By default the full circle in steps of 5 degrees.
     ear_azimuth_deg
         Where the left ear sits; the right one mirrors it. At 90, front and back sound the same.
+
+    Returns
+    -------
+    Responses
+
+    Examples
+    --------
+    >>> earpoint.sphere_responses(0.07, np.array([330, 30])).azimuths_deg
+    array([-30.,  30.])
     """
     if azimuths_deg is None:
         azimuths_deg = np.arange(0.0, 360.0, 5.0)

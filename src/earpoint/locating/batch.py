@@ -46,14 +46,20 @@ def locate_many(
         Where the work runs: a process pool, Dask's `client.get_executor()` or any other
         `concurrent.futures.Executor` whose workers see the files under the same paths. The model
         travels to them. None works in this process, one file for each step of the iteration.
-    model, channels, yaw, **options
+    model, channels, yaw
         As for `locate`.
+    **options
 
     Returns
     -------
     Iterator
         For each file in input order, its `Result` or the `EarpointError` that it met. Warnings are
         raised here, wherever the work ran.
+
+    Examples
+    --------
+    >>> [type(each).__name__ for each in earpoint.locate_many(["talk.wav", "absent.wav"])]
+    ['Result', 'EarpointError']
     """
     job = prepare_job(model, channels, yaw, options)
     items = expand_folders([inputs] if isinstance(inputs, str | os.PathLike) else inputs)

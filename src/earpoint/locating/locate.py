@@ -42,16 +42,24 @@ def locate(
     channels
         The left and right ear, numbered from 1. Needed where there are more than two.
     yaw
-        Where the head faces over time: a CSV file of `time_s,yaw_deg`, or a function from an
-        array of times in seconds to degrees. It adds `world_azimuth_deg` to the answers.
+        Where the head faces, in degrees: a CSV file or an array of (time_s, yaw_deg), a number,
+        or a function of an array of seconds. It adds `world_azimuth_deg` to the answers.
     **options
-        `sources`, `min_confidence`, `memory_s`, `jump_deg`, `offset_deg`: see `TrackingSettings`.
+
+    Returns
+    -------
+    Result
 
     Raises
     ------
     EarpointError
         If the input cannot be used. What is only doubtful, such as a file that was cut short or a
         dead channel, gives an `EarpointWarning`.
+
+    Examples
+    --------
+    >>> round(earpoint.locate("talk.wav", sources=1).azimuth_deg, -1)
+    30.0
     """
     job = prepare_job(model, channels, yaw, options)
     with _open(audio, sample_rate_hz, channels) as opened:

@@ -52,7 +52,15 @@ class Model:
         on_evidence
             Called with the evidence of each new run of frames.
         **options
-            The fields of `TrackingSettings`.
+
+        Returns
+        -------
+        Stream
+
+        Examples
+        --------
+        >>> earpoint.load().stream(48_000, sources=1).sources
+        []
         """
         settled = settle_options(TrackingOptions, options)
         return Stream(self.method, sample_rate_hz, settled, on_evidence)
@@ -74,10 +82,19 @@ class Model:
 def load(path: PathLike | None = None) -> Model:
     """Read a model file, or with no path return the built-in head.
 
+    Returns
+    -------
+    Model
+
     Raises
     ------
     EarpointError
         If the file is missing, foreign, damaged, too large or from a newer Earpoint.
+
+    Examples
+    --------
+    >>> earpoint.load("robot.earpoint").describe()["method"]
+    'steered'
     """
     if path is None:
         return _builtin_model()

@@ -70,6 +70,15 @@ class Stream:
         head_yaw_deg
             Where the head faces at the end of the block, positive left, or a function from an
             array of times in seconds to that. Left out, the last one holds.
+
+        Returns
+        -------
+        list of Estimate
+
+        Examples
+        --------
+        >>> earpoint.load().stream(16_000).push(np.zeros((1024, 2)))[0].azimuth_deg is None
+        True
         """
         if self._flushed:
             raise EarpointError("the stream has been flushed; call reset() to start a new one")

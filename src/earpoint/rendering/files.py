@@ -35,11 +35,19 @@ def render_file(
     seed: int = 0,
     on_progress: Callable[[float], object] = lambda _: None,
 ) -> Path:
-    """Do what `render` does from file to file, in little memory; return the truth's path.
+    """Do what `render` does from file to file, in little memory.
 
-    The output is 24-bit. The truth is `file,azimuth_deg` for a source that stays put, which
-    `evaluate` reads, and `time_s,azimuth_deg` for one that moves. `on_progress` gets each share
-    of the work as it is done.
+    The output is 24-bit. `on_progress` gets each share of the work as it is done.
+
+    Returns
+    -------
+    Path
+        The truth: `file,azimuth_deg`, which `evaluate` reads, or `time_s,azimuth_deg` if it moves.
+
+    Examples
+    --------
+    >>> earpoint.render_file("speech.wav", "left.wav", earpoint.sphere_responses(), 60).name
+    'left.truth.csv'
     """
     import soundfile
 

@@ -154,14 +154,25 @@ def render(
         Mono, (samples,).
     azimuth_deg
         A number, a `(start, end)` sweep, or a function from an array of seconds to degrees.
-    **options
-        `t60_s`, `snr_db`, `hiss_db` and `seed`: see `Surroundings`.
+    t60_s
+        The reverberation time of a simulated room.
+    snr_db
+        How far diffuse pink noise lies below the source's mean level at the ears.
+    hiss_db
+        How far each microphone's own hiss lies below that level. With None, a source dead ahead
+        of a symmetric head gives identical channels, which reads as a wiring fault.
 
     Returns
     -------
     Sound
         float32 (samples, 2) at the dry sound's rate, longer by the last echoes, and turned down
         if it would clip.
+
+    Examples
+    --------
+    >>> scene = earpoint.render(earpoint.read_mono("speech.wav"), earpoint.sphere_responses(), -40)
+    >>> round(earpoint.locate(scene).azimuth_deg, -1)
+    -40.0
     """
     if dry.audio.ndim != 1 or not len(dry.audio) or not np.isfinite(dry.audio).all():
         raise EarpointError("the dry sound must be mono, shaped (samples,), and hold only numbers")

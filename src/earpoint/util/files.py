@@ -2,13 +2,25 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, Self, TypeAlias
 
 from earpoint.errors import EarpointError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+
+class Closing:
+    """A context manager that closes the `_resources` that it has gathered, if any."""
+
+    _resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
 
 
 def open_to_read(path: PathLike) -> BinaryIO:

@@ -1,8 +1,7 @@
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from earpoint.methods.auditory.bayes import Condition, NaiveBayes
-from earpoint.methods.auditory.neighbours import NearestNeighbours
+from earpoint.methods.auditory.classifiers import Condition, NaiveBayes, NearestNeighbours
 
 LABELS = np.repeat(np.arange(5), 40)
 

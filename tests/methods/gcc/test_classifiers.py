@@ -7,10 +7,10 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from support.scenes import scene
 
+from earpoint.methods.gcc.classifying import labelled_waveforms, shuffled
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.peak import PeakHistograms, peak_lags
 from earpoint.methods.gcc.perceptron import Kernel, KernelPerceptron
-from earpoint.methods.gcc.training import labelled_waveforms, shuffled
 from earpoint.methods.gcc.waveforms import Correlator
 from earpoint.methods.gcc.widrow_hoff import WidrowHoff
 from earpoint.methods.supervised.examples import Example

@@ -33,6 +33,15 @@ def read_sofa(path: PathLike, channels: tuple[int, int] | None = None) -> Respon
     ----------
     channels
         The receivers that are the left and the right ear, from 1, where there are more than two.
+
+    Returns
+    -------
+    Responses
+
+    Examples
+    --------
+    >>> earpoint.read_sofa("head.sofa").azimuths_deg[:3]
+    array([-90., -85., -80.])
     """
     with open_container(path) as sofa:
         storage = read_storage(sofa)

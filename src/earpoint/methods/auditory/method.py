@@ -8,9 +8,8 @@ import numpy as np
 
 from earpoint.auditory import SAMPLE_RATE_HZ, erb_centres_hz
 from earpoint.errors import EarpointError
-from earpoint.methods.auditory.bayes import BINS, Condition, NaiveBayes
+from earpoint.methods.auditory.classifiers import BINS, Condition, NaiveBayes, NearestNeighbours
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
-from earpoint.methods.auditory.neighbours import NearestNeighbours
 from earpoint.methods.auditory.options import AuditoryOptions
 from earpoint.methods.auditory.patterns import (
     HOP_SAMPLES,

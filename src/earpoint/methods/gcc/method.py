@@ -10,12 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earpoint.methods.contract import Analyzer, Framing, Grid, Material, Method, State
-from earpoint.methods.gcc.decisions import Classifier, SlidingScorer
+from earpoint.methods.gcc.classifying import (
+    Classifier,
+    SlidingScorer,
+    labelled_waveforms,
+    shuffled,
+    training_audio,
+)
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.options import GccOptions, PeakOptions, PerceptronOptions
 from earpoint.methods.gcc.peak import PeakHistograms
 from earpoint.methods.gcc.perceptron import Kernel, KernelName, KernelPerceptron
-from earpoint.methods.gcc.training import labelled_waveforms, shuffled, training_audio
 from earpoint.methods.gcc.waveforms import (
     SAMPLE_RATE_HZ,
     SEGMENTS_PER_BLOCK,

@@ -1,4 +1,4 @@
-"""Labelled training and held-out audio, for the methods that learn from examples."""
+"""Labelled training and held-out audio without pauses, for methods that learn from examples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,16 @@ import numpy as np
 
 from earpoint.angles import arc_deg, covers_circle, fold_deg, wrap_deg
 from earpoint.audio.convolution import convolve
+from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
 from earpoint.heads.directions import is_room, responses_at_rate
 from earpoint.heads.interaural import interpolate_responses
 from earpoint.heads.responses import Responses
+from earpoint.heads.sounds import synthetic_speech
 from earpoint.methods.contract import Grid, Material
 from earpoint.methods.supervised.apparent_head import apparent_head, head_all_round
-from earpoint.methods.supervised.training_sound import dry_sounds, take_sounds
+from earpoint.takes.activity import active_spans_s
+from earpoint.takes.take import LEARNED_SHARE, Take, split_take
 from earpoint.util.arrays import Floats
 
 DEFAULT_STEP_DEG = 5.0
@@ -22,6 +25,11 @@ DEFAULT_STEP_DEG = 5.0
 # Between classes farther apart than this, a source would be out of reach of both.
 _WIDEST_GAP_DEG = 10.0
 _WIDEST_GAP_FOR_A_NEW_HEAD_DEG = 32.0
+
+_SHORTEST_S = 1.0
+_FADE_S = 0.004
+_VOICE_S = 0.5
+_RMS = 0.05
 
 
 class Example(NamedTuple):
@@ -72,7 +80,7 @@ def make_examples(
         Give front and back their own classes. Otherwise the grid is mirrored.
     """
     step_deg = step_deg or DEFAULT_STEP_DEG
-    dry = dry_sounds(material, sample_rate_hz, training_s, held_out_s)
+    dry = _dry_sounds(material, sample_rate_hz, training_s, held_out_s)
     sources = _sources(material, sample_rate_hz, dry, step_deg, full_circle)
     grid = _grid(np.array([source.azimuth_deg for source in sources]), step_deg, full_circle)
     return _label(sources, grid, _head(material, sources, sample_rate_hz), dry)
@@ -87,7 +95,7 @@ def more_examples(
     unlearned. The earlier `head` serves unless the material spans the grid.
     """
     rate_hz = round(head.sample_rate_hz)
-    dry = dry_sounds(material, rate_hz, training_s, held_out_s)
+    dry = _dry_sounds(material, rate_hz, training_s, held_out_s)
     step_deg = float(np.diff(grid.azimuths_deg).min())
     sources = _sources(material, rate_hz, dry, step_deg, not grid.mirrored)
     arcs_deg = arcs_to_grid_deg(grid, np.array([source.azimuth_deg for source in sources]))
@@ -115,7 +123,7 @@ def _sources(
         takes = [take for take in material.takes if len(take.active_spans_s)]
         if not takes:
             raise EarpointError("no take holds a source; record again with the sound louder")
-        return [_Labelled(take.azimuth_deg, *take_sounds(take, rate_hz)) for take in takes]
+        return [_Labelled(take.azimuth_deg, *_take_sounds(take, rate_hz)) for take in takes]
     responses = material.responses
     all_round = covers_circle(responses.azimuths_deg)
     if not is_room(responses):
@@ -183,3 +191,57 @@ def _label(
         [Example(direction, source.held_out) for direction, source in labelled],
         head,
     )
+
+
+def _take_sounds(take: Take, sample_rate_hz: int) -> list[Floats]:
+    """Return a take's training and held-out audio. Each is repeated if under a second long."""
+    parts = [
+        _without_pauses(p.sound, p.active_spans_s, sample_rate_hz) for p in split_take(take, 0)
+    ]
+    shortest = round(_SHORTEST_S * sample_rate_hz)
+    return [np.resize(part, (max(len(part), shortest), 2)) for part in parts]
+
+
+def _dry_sounds(
+    material: Material, sample_rate_hz: int, training_s: float, held_out_s: float
+) -> tuple[Floats, Floats]:
+    """Return mono training and held-out sound: the material's speech, or synthetic voices."""
+    rng = np.random.default_rng(material.seed)
+    sounds = material.speech or [
+        Sound(synthetic_speech(2 * _VOICE_S, sample_rate_hz, rng), sample_rate_hz)
+        for _ in range(round((training_s + held_out_s) / _VOICE_S))
+    ]
+    # Each sound gives a short piece at most, so a large folder need not all be looked at.
+    most = 4 * round((training_s + held_out_s) / _VOICE_S)
+    chosen = [sounds[index] for index in rng.permutation(len(sounds))[:most]]
+    voices = [_without_pauses(sound, active_spans_s(sound), sample_rate_hz) for sound in chosen]
+    voices = [voice * (_RMS / voice.std()) for voice in voices if voice.any()]
+    if not voices:
+        raise EarpointError("the speech holds only silence; give recordings of people talking")
+    speech = np.concatenate(voices)
+    training, held_out = np.split(speech, [round(LEARNED_SHARE * len(speech))])
+    piece = round(_VOICE_S * sample_rate_hz)
+    return (
+        _sample(training, round(training_s * sample_rate_hz), piece),
+        _sample(held_out, round(held_out_s * sample_rate_hz), piece),
+    )
+
+
+def _without_pauses(sound: Sound, spans_s: Floats, sample_rate_hz: int) -> Floats:
+    centred = Sound(sound.audio - sound.audio.mean(axis=0), sound.sample_rate_hz)
+    audio = centred.at_rate(sample_rate_hz)
+    pieces = [audio[:0]]
+    for start, end in np.rint(spans_s * sample_rate_hz).astype(int):
+        piece = audio[start:end]
+        # A bare cut would click in both ears at once, like a source dead ahead.
+        ramp = np.arange(len(piece)) / (_FADE_S * sample_rate_hz)
+        pieces.append((piece.T * np.minimum(np.minimum(ramp, ramp[::-1]), 1)).T)
+    return np.concatenate(pieces, dtype=np.float32)
+
+
+def _sample(audio: Floats, samples: int, piece: int) -> Floats:
+    """Return `samples` of audio: pieces spread evenly over it, or all of it repeated."""
+    if len(audio) <= samples + piece:
+        return np.resize(audio, samples)
+    starts = np.linspace(0, len(audio) - piece, -(-samples // piece)).astype(int)
+    return np.concatenate([audio[start : start + piece] for start in starts])[:samples]

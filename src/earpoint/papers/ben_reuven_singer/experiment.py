@@ -1,9 +1,10 @@
-"""Section 5 of the paper, and the questions that its authors left open."""
+"""Section 5 of the paper with its Figures 1 and 3, and the questions that it left open."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
@@ -11,8 +12,8 @@ from earpoint.heads.responses import Responses
 from earpoint.methods.gcc.options import PerceptronOptions
 from earpoint.methods.gcc.perceptron import Kernel
 from earpoint.methods.gcc.waveforms import Correlator, max_lag_for
-from earpoint.papers.ben_reuven_singer import figures
-from earpoint.papers.ben_reuven_singer.corpus import Corpus, record
+from earpoint.output.figures import new_figure
+from earpoint.papers.ben_reuven_singer.corpus import AZIMUTHS_DEG, Corpus, record
 from earpoint.papers.ben_reuven_singer.trials import CLASSES, Errors, Trial
 from earpoint.papers.report import Report, Row
 
@@ -86,8 +87,8 @@ def reproduce(
     }
     totals = [*sizes, CLASSES * segments]
     drawn = {
-        "figure-1": figures.mean_waveforms({"PHAT": phat, "Equalized": equalized}),
-        "figure-3": figures.error_curves(totals, learning, "Training segments"),
+        "figure-1": mean_waveforms({"PHAT": phat, "Equalized": equalized}),
+        "figure-3": error_curves(totals, learning, "Training segments"),
     }
     tell(0.8)
 
@@ -98,7 +99,7 @@ def reproduce(
         counts = [0, *totals]
         recovery = _recovery(phat, Trial.of(moved, correlator, move_rng), counts)
         rows += [("move", *row, None, None) for row in _recovery_rows(counts, recovery)]
-        drawn["move"] = figures.error_curves(counts, recovery, "Labelled segments since the move")
+        drawn["move"] = error_curves(counts, recovery, "Labelled segments since the move")
     tell(1.0)
     note = (
         f"{CLASSES} classes, {segments} training and {segments} test segments each, "
@@ -155,3 +156,33 @@ def _recovery_rows(counts: Sequence[int], recovery: dict[str, list[Errors]]) -> 
         yield name, *errors[0]
     for count, point in zip(counts, curve, strict=True):
         yield f"{learner}, after {count} segments", *point
+
+
+def mean_waveforms(trials: Mapping[str, Trial]) -> Figure:
+    """Draw each kind of waveform's mean and standard deviation, for a source dead ahead."""
+    figure = new_figure(7, 6)
+    panels = figure.subplots(len(trials), sharex=True, squeeze=False)[:, 0]
+    for axes, (name, trial) in zip(panels, trials.items(), strict=True):
+        ahead = trial.training[AZIMUTHS_DEG[trial.training_labels] == 0]
+        lags = np.arange(ahead.shape[1]) - ahead.shape[1] // 2
+        axes.errorbar(lags, ahead.mean(axis=0), ahead.std(axis=0), marker=".", capsize=3)
+        axes.set(title=f"{name} waveform at 0°, mean ± 1 standard deviation", ylabel="Correlation")
+        axes.grid(alpha=0.3)
+    panels[-1].set_xlabel("Lag (samples at 16 kHz)")
+    return figure
+
+
+def error_curves(
+    counts: Sequence[int], curves: Mapping[str, Sequence[Errors]], counted: str
+) -> Figure:
+    """Draw single-segment error rates against how many segments were learned from."""
+    figure = new_figure(7, 4.5)
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        axes.plot(counts, [point.error_pct for point in curve], marker=".", label=name)
+    axes.set_xscale("symlog", linthresh=100, linscale=0.3)
+    axes.set(xlabel=counted, ylabel="Single-segment error (%)")
+    axes.set(xlim=(0.8 * counts[0], 1.2 * counts[-1]))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure

@@ -5,11 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from earpoint.methods.gcc.decisions import Classifier
+from earpoint.methods.gcc.classifying import Classifier, labelled_waveforms
 from earpoint.methods.gcc.fisher import FisherDiscriminant
 from earpoint.methods.gcc.peak import PeakHistograms
 from earpoint.methods.gcc.perceptron import Kernel, KernelPerceptron
-from earpoint.methods.gcc.training import labelled_waveforms
 from earpoint.methods.gcc.waveforms import Correlator
 from earpoint.methods.gcc.widrow_hoff import WidrowHoff
 from earpoint.papers.ben_reuven_singer.corpus import AZIMUTHS_DEG, Corpus

@@ -1,0 +1,30 @@
+from earpoint.audio.files import read_ears as read_ears
+from earpoint.audio.files import read_mono as read_mono
+from earpoint.audio.sound import Sound as Sound
+from earpoint.audio.wiring.findings import Finding as Finding
+from earpoint.calibration.calibrate import calibrate as calibrate
+from earpoint.calibration.calibrate import calibrate_with_report as calibrate_with_report
+from earpoint.calibration.report import CalibrationReport as CalibrationReport
+from earpoint.errors import EarpointError as EarpointError
+from earpoint.errors import EarpointWarning as EarpointWarning
+from earpoint.evaluation.decisions import Decisions as Decisions
+from earpoint.evaluation.decisions import Score as Score
+from earpoint.evaluation.evaluate import Evaluation as Evaluation
+from earpoint.evaluation.evaluate import evaluate as evaluate
+from earpoint.heads.responses import Responses as Responses
+from earpoint.heads.sofa import read_sofa as read_sofa
+from earpoint.heads.sphere import sphere_responses as sphere_responses
+from earpoint.locating.batch import locate_many as locate_many
+from earpoint.locating.locate import locate as locate
+from earpoint.locating.result import Result as Result
+from earpoint.models.model import Model as Model
+from earpoint.models.model import load as load
+from earpoint.models.stream import Stream as Stream
+from earpoint.rendering.files import render_file as render_file
+from earpoint.rendering.scene import render as render
+from earpoint.takes.agreement import Suspect as Suspect
+from earpoint.tracking.estimates import Estimate as Estimate
+from earpoint.tracking.estimates import Evidence as Evidence
+from earpoint.tracking.estimates import Source as Source
+
+__version__: str
