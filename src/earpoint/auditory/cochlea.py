@@ -12,7 +12,18 @@ _ERB_SCALE, _ERB_PER_HZ = 9.2645, 0.00437
 
 
 def erb_centres_hz(low_hz: float = 250.0, high_hz: float = 8000.0) -> Floats:
-    """Return centre frequencies one ERB apart, centred in a range: 27 by default."""
+    """Return centre frequencies one ERB apart, centred in a range: 27 by default.
+
+    Returns
+    -------
+    ndarray
+        (bands,), ascending.
+
+    Examples
+    --------
+    >>> len(erb_centres_hz(250, 1000))
+    9
+    """
     if not 0 < low_hz <= high_hz < np.inf:
         raise EarpointError(f"a band range needs 0 < low <= high; got {low_hz} to {high_hz} Hz")
     low, high = _ERB_SCALE * np.log1p(_ERB_PER_HZ * np.array([low_hz, high_hz]))

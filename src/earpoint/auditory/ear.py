@@ -30,7 +30,17 @@ _STAPES_NM_PER_S = {
 
 
 def outer_ear_taps(sample_rate_hz: float = SAMPLE_RATE_HZ) -> Floats:
-    """Return the outer ear's linear-phase FIR, (513,), from pascals to pascals."""
+    """Return the outer ear's linear-phase FIR, (513,), from pascals to pascals.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> outer_ear_taps().shape
+    (513,)
+    """
     nyquist_hz = checked_rate(sample_rate_hz) / 2
     gains = {0: 0, **{hz: gain for hz, gain in _OUTER_GAIN.items() if hz < nyquist_hz}}
     gains[nyquist_hz] = 0
@@ -39,7 +49,17 @@ def outer_ear_taps(sample_rate_hz: float = SAMPLE_RATE_HZ) -> Floats:
 
 
 def middle_ear_taps(sample_rate_hz: float = SAMPLE_RATE_HZ) -> Floats:
-    """Return the middle ear's minimum-phase FIR, (513,), from pascals to metres per second."""
+    """Return the middle ear's minimum-phase FIR, (513,), from pascals to metres per second.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> middle_ear_taps().shape
+    (513,)
+    """
     nyquist_hz = checked_rate(sample_rate_hz) / 2
     table: dict[float, float] = {0: 0}
     table |= {hz: velocity for hz, velocity in _STAPES_NM_PER_S.items() if hz < nyquist_hz}

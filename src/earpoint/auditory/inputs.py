@@ -41,7 +41,17 @@ def checked_signal(values: Floats, name: str, *shape: int) -> Floats:
 
 
 def rms_pa(level_db_spl: float) -> float:
-    """Return the RMS pressure of a level in dB SPL."""
+    """Return the RMS pressure of a level in dB SPL.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(rms_pa(94), 2)
+    1.0
+    """
     if not _LEVELS_DB_SPL[0] <= level_db_spl <= _LEVELS_DB_SPL[1]:
         raise EarpointError(
             f"the level must lie from {_LEVELS_DB_SPL[0]:g} to {_LEVELS_DB_SPL[1]:g} dB SPL; "

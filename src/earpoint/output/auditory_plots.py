@@ -20,7 +20,16 @@ _RANGE_DB = 60.0
 
 
 def plot_ear(sample_rate_hz: float = SAMPLE_RATE_HZ) -> "Figure":
-    """Draw the gain of the outer and the middle ear against frequency."""
+    """Draw the gain of the outer and the middle ear against frequency.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> plot_ear().savefig("ear.png")
+    """
     filters = {
         "outer ear (dB)": outer_ear_taps(sample_rate_hz),
         "middle ear (dB re 1 m/s per Pa)": middle_ear_taps(sample_rate_hz),
@@ -42,6 +51,14 @@ def plot_cochleagram(
     """Draw each ear's level by band over time, from the cochlea's or the hair cells' output.
 
     `velocity_m_per_s` is (samples, 2, bands); `centres_hz` defaults to the model's 27 bands.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = plot_cochleagram(earpoint.auditory.Cochlea().process(np.full((441, 2), 1e-6)))
     """
     centres_hz = erb_centres_hz() if centres_hz is None else centres_hz
     velocity = checked_signal(velocity_m_per_s, "velocity_m_per_s", 2, len(centres_hz))
@@ -63,7 +80,16 @@ def plot_lateralization(
     centres_hz: Floats | None = None,
     sample_rate_hz: float = SAMPLE_RATE_HZ,
 ) -> "Figure":
-    """Draw the LSO's and the MSO's output, each (samples, bands), by band over time."""
+    """Draw the LSO's and the MSO's output, each (samples, bands), by band over time.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = plot_lateralization(earpoint.auditory.AuditoryModel().process(np.ones((441, 2))))
+    """
     centres_hz = erb_centres_hz() if centres_hz is None else centres_hz
     lso, mso = (
         checked_signal(olive, "lateralization", len(centres_hz)) for olive in lateralization
