@@ -1,5 +1,7 @@
 """The audio that Earpoint accepts, and its two ears. The limits lie well beyond any recorder's."""
 
+from typing import NamedTuple
+
 from earpoint.errors import EarpointError
 
 MIN_SAMPLE_RATE_HZ = 8_000
@@ -8,6 +10,16 @@ MAX_CHANNELS = 256
 
 MAX_SAMPLES_IN_MEMORY = 2**29
 """For audio that is read whole, such as a calibration take: 93 minutes of 48 kHz stereo."""
+
+
+class DeviceChannels(NamedTuple):
+    """The ears that a model remembers for its device, numbered from 1.
+
+    Unlike a user's choice, they give way where an input holds nothing but the two ears.
+    """
+
+    left: int
+    right: int
 
 
 def check_sample_rate(rate_hz: float, name: str) -> None:
@@ -46,7 +58,9 @@ def pick_ears(n_channels: int, channels: tuple[int, int] | None, name: str) -> t
             f"{name}: is mono, and a direction takes two channels; record both ears, "
             "or locate two mono files with `(left, right)`"
         )
-    if channels is None:
+    if channels is None or (
+        isinstance(channels, DeviceChannels) and n_channels == 2 < max(channels)
+    ):
         if n_channels > 2:
             raise EarpointError(
                 f"{name}: has {n_channels} channels; say which are the left and right ear, "

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
-from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY
+from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY, DeviceChannels
 from earpoint.audio.sound import Sound
 from earpoint.calibration.inputs import SpeechInput, read_ego_noise, read_speech
 from earpoint.calibration.report import CalibrationReport
@@ -66,7 +66,7 @@ def calibrate(
     update
         A model that goes on learning from `source`. It is left as it is.
     channels
-        The left and the right ear, numbered from 1.
+        The left and the right ear, numbered from 1. The model remembers them.
     positive
         "right" if the labels count clockwise.
     on_progress
@@ -124,6 +124,8 @@ def calibrate_with_report(
     """
     check_seed(seed)
     old = None if update is None else as_model(update)
+    if channels is None and old is not None:
+        channels = old.channels
     method_type, fit = learner(method, old, options)
     for given, used, keyword in (
         (ego_noise, method_type.uses_ego_noise, "ego_noise"),
@@ -158,8 +160,9 @@ def calibrate_with_report(
             )
         material = replace(material, responses=responses)
         report = CalibrationReport(responses.azimuths_deg)
+    remembered = None if channels is None else DeviceChannels(*channels)
     with one_blas_thread:
-        return Model(fit(material), _origin(name, material, report, old)), report
+        return Model(fit(material), _origin(name, material, report, old), remembered), report
 
 
 def find_input(

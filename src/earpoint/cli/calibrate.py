@@ -133,10 +133,7 @@ def _calibrate_and_save(
             **given_options(arguments, _method_options()),
         )
     model.save(arguments.output)
-    usage = f"--model {arguments.output}"
-    if channels is not None and isinstance(found, Recordings):
-        usage += f" --channels {channels[0]},{channels[1]}"
-    say(f"Saved a {model.method.name} model; use it with {usage}")
+    say(f"Saved a {model.method.name} model; use it with --model {arguments.output}")
     for line in report.lines():
         say(line)
 

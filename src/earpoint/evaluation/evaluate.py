@@ -71,7 +71,7 @@ def evaluate(
     window_s
         How much sound each decision rests on. Pauses are left out.
     channels
-        The left and the right ear, numbered from 1.
+        The left and the right ear, numbered from 1. By default, those that the models remember.
     positive
         "right" if the labels count clockwise.
     on_take
@@ -91,6 +91,8 @@ def evaluate(
             f"`window_s` must last {_SHORTEST_WINDOW_S:g} s or more; got {window_s}"
         )
     models = {name: as_model(each) for name, each in _named(model).items()}
+    if channels is None:
+        channels = _remembered_channels(models)
     recordings = find_recordings(source, positive)
     bearings = []
 
@@ -105,6 +107,15 @@ def evaluate(
     decisions = decide(list(models.values()), takes(), window_s)
     check_sign(recordings.name, bearings)
     return Evaluation(dict(zip(models, decisions, strict=True)))
+
+
+def _remembered_channels(models: Mapping[str, Model]) -> tuple[int, int] | None:
+    remembered = {model.channels for model in models.values() if model.channels is not None}
+    if len(remembered) > 1:
+        raise EarpointError(
+            "the models were calibrated on different channels; name the ears with `channels`"
+        )
+    return next(iter(remembered), None)
 
 
 def _named(

@@ -43,7 +43,8 @@ def prepare_job(
         from earpoint.heads.yaw import yaw_over_time
 
         yaw = yaw_over_time(yaw)
-    return Job(as_model(model), channels, yaw, settled)
+    model = as_model(model)
+    return Job(model, model.channels if channels is None else channels, yaw, settled)
 
 
 class Pass:

@@ -40,7 +40,8 @@ def locate(
     model
         A `Model` or the path of one. None is the built-in head.
     channels
-        The left and right ear, numbered from 1. Needed where there are more than two.
+        The left and right ear, numbered from 1. Needed where there are more than two,
+        unless the model remembers them.
     yaw
         Where the head faces, in degrees: a CSV file or an array of (time_s, yaw_deg), a number,
         or a function of an array of seconds. It adds `world_azimuth_deg` to the answers.
@@ -62,7 +63,7 @@ def locate(
     30.0
     """
     job = prepare_job(model, channels, yaw, options)
-    with _open(audio, sample_rate_hz, channels) as opened:
+    with _open(audio, sample_rate_hz, job.channels) as opened:
         return collect_result(job, opened)
 
 

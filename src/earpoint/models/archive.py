@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from earpoint.audio.limits import MAX_CHANNELS, DeviceChannels
 from earpoint.errors import EarpointError
 from earpoint.methods.contract import State
 from earpoint.util.files import PathLike, atomic_write, open_to_read
@@ -45,6 +46,7 @@ class Archive:
     method_name: str
     origin: Mapping[str, str]
     state: State
+    channels: DeviceChannels | None = None
 
 
 def write_archive(path: PathLike, archive: Archive) -> None:
@@ -56,6 +58,8 @@ def write_archive(path: PathLike, archive: Archive) -> None:
         "settings": dict(archive.state.settings),
         "arrays": list(archive.state.arrays),
     }
+    if archive.channels is not None:
+        manifest["channels"] = [int(channel) for channel in archive.channels]
     with atomic_write(path) as temporary, zipfile.ZipFile(temporary, "w") as zipped:
         zipped.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
         for name, array in archive.state.arrays.items():
@@ -103,7 +107,15 @@ def _unpack(zipped: zipfile.ZipFile, path: PathLike) -> Archive:
     names = dict.fromkeys(manifest["arrays"])
     arrays = {name: _array(name, _member_bytes(zipped, f"{name}.npy")) for name in names}
     origin = {label: str(fact) for label, fact in {**manifest["origin"]}.items()}
-    return Archive(str(manifest["method"]), origin, State({**manifest["settings"]}, arrays))
+    state = State({**manifest["settings"]}, arrays)
+    channels = _channels(*manifest["channels"]) if "channels" in manifest else None
+    return Archive(str(manifest["method"]), origin, state, channels)
+
+
+def _channels(left: int, right: int) -> DeviceChannels:
+    if left == right or not {left, right} <= set(range(1, MAX_CHANNELS + 1)):
+        raise ValueError("its channels cannot be two ears")
+    return DeviceChannels(int(left), int(right))
 
 
 def _check_size(zipped: zipfile.ZipFile, path: PathLike) -> None:

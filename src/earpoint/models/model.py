@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Unpack
 
+from earpoint.audio.limits import DeviceChannels
 from earpoint.errors import EarpointError
 from earpoint.methods.contract import Method
 from earpoint.methods.registry import METHOD_NAMES, method_class
@@ -26,14 +27,19 @@ class Model:
         The fitted method.
     origin
         Facts about the calibration, by label, for people to read.
+    channels
+        The left and the right ear that it was calibrated with, if any were named. They serve
+        wherever an input is opened without `channels`. A stream always takes the left ear first.
     """
 
     method: Method
     origin: Mapping[str, str] = field(default_factory=dict)
+    channels: DeviceChannels | None = None
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file. If that fails, any file already there is left intact."""
-        write_archive(path, Archive(self.method.name, self.origin, self.method.state()))
+        archive = Archive(self.method.name, self.origin, self.method.state(), self.channels)
+        write_archive(path, archive)
 
     @shows_options(TrackingOptions)
     def stream(
@@ -72,6 +78,7 @@ class Model:
         return {
             "method": self.method.name,
             **self.origin,
+            **({"channels": "left {}, right {}".format(*self.channels)} if self.channels else {}),
             "azimuths": f"{len(grid.azimuths_deg)}, from {first_deg:g} to {last_deg:g} degrees",
             "front and back": "not told apart" if grid.mirrored else "told apart",
             "frames": f"every {1000 * framing.hop_s:.4g} ms, at {framing.sample_rate_hz} Hz",
@@ -108,7 +115,7 @@ def load(path: PathLike | None = None) -> Model:
         method = method_class(archive.method_name).from_state(archive.state)
     except (LookupError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
-    return Model(method, archive.origin)
+    return Model(method, archive.origin, archive.channels)
 
 
 def as_model(model: Model | PathLike | None) -> Model:
