@@ -11,7 +11,7 @@ import numpy as np
 from earpoint.errors import EarpointError
 from earpoint.heads.cues import Cues
 from earpoint.heads.sphere import SPEED_OF_SOUND_M_S
-from earpoint.util.arrays import Floats
+from earpoint.util.arrays import Complexes, Floats
 
 Kind = Literal["head", "pair", "ortf", "xy", "ms"]
 
@@ -114,7 +114,7 @@ def _average_head() -> dict[str, Floats]:
         return dict(head)
 
 
-def _scaled_head(width_m: float, frequencies_hz: Floats) -> tuple[Floats, Floats, Floats]:
+def _scaled_head(width_m: float, frequencies_hz: Floats) -> tuple[Floats, Complexes, Floats]:
     """A head of half the size does at twice the frequency what this one does, in half the time."""
     head, scale = _average_head(), width_m / HUMAN_HEAD_M
     bins = len(head["frequencies_hz"])
