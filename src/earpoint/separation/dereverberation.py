@@ -7,7 +7,7 @@ from earpoint.util.arrays import Complexes, Floats
 
 TAPS = 10
 DELAY_FRAMES = 2
-PASSES = 1
+PASSES = 2
 # Quiet frames hold more noise than echo, so they count for no more than this share of the mean.
 POWER_FLOOR = 0.1
 _LOADING = 1e-4

@@ -19,14 +19,14 @@ from earpoint.separation.spatial import (
 )
 from earpoint.util.arrays import Floats
 
-PASSES = 6
+PASSES = 8
 # In the last passes, neighbouring bins alone say who sounds; before, the whole frame does.
-LOCAL_PASSES = 2
+LOCAL_PASSES = 4
 LOCAL_BINS = 16
-DIFFUSE_SHARE = 0.1
+DIFFUSE_SHARE = 0.08
 # How many frames the head's covariances are worth against the sound's.
 SOURCE_PRIOR_FRAMES = 2.0
-BACKGROUND_PRIOR_FRAMES = 300.0
+BACKGROUND_PRIOR_FRAMES = 100.0
 # Stays this near each other learn from each other's sound.
 SHARING_DEG = 6.0
 _LEAST_WEIGHT = 1e-4

@@ -20,9 +20,11 @@ WINDOW_S = 12.0
 """The room and the sources are fitted afresh to each window of this length."""
 MARGIN_S = 4.0
 """A source that is not heard within this of a window is silent in it."""
-# Away from where a source is heard, and while another one is, its odds fall to this.
+HIGHEST_PEAK = 0.99
+"""No source rises above this, or above its mixture where that is higher."""
+# A source's odds fall from 1 to this, between these times away from when it is heard.
 UNHEARD_ODDS = 0.3
-HEARD_WITHIN_S = 0.5
+UNHEARD_S = (0.3, 1.5)
 
 _HOP_S = 0.016
 _HOPS_PER_FRAME = 4
@@ -98,7 +100,8 @@ class Separator:
                 ears = _nearer_ears(paths[number], stays[index])
                 whole = self._with_treble(wiener.source(index, ears), spectra, stays[index], ears)
                 source = InverseStft(self._frame, self._hop).push(whole)
-                sources[wanted.index(number)] = peak * source[lag : lag + len(audio)]
+                source = _limited(peak * source, max(peak, HIGHEST_PEAK), self._hop)
+                sources[wanted.index(number)] = source[lag : lag + len(audio)]
         return sources
 
     def _with_treble(
@@ -115,6 +118,17 @@ class Separator:
             gains = np.clip(passed / (np.vecdot(mixed, mixed).real + 1e-20), 0, 1)
             whole[frames, end:] = gains[:, None] * spectra[ear, frames, end:]
         return whole
+
+
+def _limited(source: Floats, ceiling: float, hop: int) -> Floats:
+    """Turn down, smoothly, the rare moments at which taking echo away has raised a peak."""
+    peaks = np.abs(source).reshape(-1, hop).max(axis=1)
+    if peaks.max() <= ceiling:
+        return source
+    gains = np.pad(ceiling / np.maximum(peaks, ceiling), 1, "edge")
+    at_edges = np.minimum(gains[:-1], gains[1:])
+    limited: Floats = np.linspace(at_edges[:-1], at_edges[1:], hop, axis=1).ravel() * source
+    return limited
 
 
 def _fast_length(samples: float) -> int:
@@ -147,9 +161,9 @@ def _present(paths: Mapping[int, Path], start_s: float, end_s: float) -> dict[in
 
 def _odds(paths: Sequence[Path], times_s: Floats) -> Floats:
     """Return (sources and the background, frames)."""
-    heard = np.array([path.unheard_s(times_s) <= HEARD_WITHIN_S for path in paths])
-    odds = np.where(heard | ~heard.any(axis=0), 1.0, UNHEARD_ODDS)
-    return np.vstack([odds, np.ones_like(times_s)])
+    odds = np.interp([path.unheard_s(times_s) for path in paths], UNHEARD_S, [1, UNHEARD_ODDS])
+    # Where nobody is heard, a source may only be lost in noise, so nobody is held back.
+    return np.vstack([odds / odds.max(axis=0), np.ones_like(times_s)])
 
 
 def _nearer_ears(path: Path, stays: Sequence[Stay]) -> list[int]:

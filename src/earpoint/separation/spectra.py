@@ -1,10 +1,9 @@
 """From audio to complex spectra and back, block by block."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from earpoint.audio.convolution import SINGLE_PRECISION
-from earpoint.audio.stft import Overlap, hann
+from earpoint.audio.stft import Overlap, hann, stft
 from earpoint.util.arrays import Complexes, Floats
 
 
@@ -17,9 +16,7 @@ class Stft:
 
     def push(self, audio: Floats) -> Complexes:
         """Turn whole hops of float32 (samples, 2) into (2, frames, bins)."""
-        ears = np.ascontiguousarray(self._overlap.push(audio).T)
-        frames = sliding_window_view(ears, len(self._window), axis=1)[:, :: self._hop_samples]
-        return np.fft.rfft(frames * self._window, norm=SINGLE_PRECISION)
+        return stft(self._overlap.push(audio), self._window, self._hop_samples)
 
 
 class InverseStft:

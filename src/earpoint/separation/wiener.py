@@ -9,7 +9,7 @@ from earpoint.util.arrays import Complexes, Floats
 # Steady noise from a source's direction would pass for the source. It is known by its level in
 # the quietest frames, and counted as background throughout.
 NOISE_QUANTILE = 0.25
-NOISE_FACTOR = 5.0
+NOISE_FACTOR = 8.0
 _NOISE_STRIDE = 4  # nearer frames overlap, and add little
 
 
