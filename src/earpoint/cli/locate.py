@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="processes for a batch (default: one for each core)"
     )
+    options.add_span(parser)
     options.add_tracking(parser)
     options.add_raw_pcm(parser)
 
@@ -70,9 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise EarpointError(f"--jobs must be 1 or more; got {arguments.jobs}")
 
-    job = prepare_job(
-        arguments.model, arguments.channels, arguments.yaw, options.tracking_options(arguments)
-    )
+    given = options.tracking_options(arguments) | options.span_options(arguments)
+    job = prepare_job(arguments.model, arguments.channels, arguments.yaw, given)
     record = Source if arguments.summary else Estimate
     columns = ["file", *column_names(record, with_yaw=arguments.yaw is not None)]
     widths = {"file": max(len(printable(name_of(item))) for item in inputs), "time_s": _TIME_WIDTH}
@@ -128,9 +128,8 @@ def _write_rows(
                     writer.write_named({"file": audio.name, **e._asdict()} for e in estimates)
                 if plot:
                     shown.add(estimates)
-                share = min(run.frames_read / audio.frames, 1) if audio.frames else 0
-                advance(share * size_bytes - reported_bytes)
-                reported_bytes = share * size_bytes
+                advance(run.share_read * size_bytes - reported_bytes)
+                reported_bytes = run.share_read * size_bytes
         except KeyboardInterrupt as stop:
             # Ctrl-C is how an endless stream ends, so its summary and plot are still due.
             if item != STDIN:
@@ -141,9 +140,13 @@ def _write_rows(
         sources = [source._asdict() for source in run.stream.sources]
         writer.write_named({"file": audio.name, **source} for source in sources or [{}])
     if plot and evidence and run.frames_read:
-        duration_s, offset_deg = run.frames_read / audio.sample_rate_hz, job.options["offset_deg"]
         figure = plot_azimuths(
-            evidence.evidence(), shown.estimates(), duration_s, audio.name, offset_deg
+            evidence.evidence(),
+            shown.estimates(),
+            run.duration_s,
+            audio.name,
+            job.options["offset_deg"],
+            start_s=job.span.start_s,
         )
         save_figure(figure, plot)
     if interrupt:

@@ -1,10 +1,12 @@
 """The options that several commands share."""
 
 import argparse
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from earpoint.audio.decoder import ENCODINGS, RawPcm
+from earpoint.audio.span import SpanOptions
 from earpoint.errors import EarpointError
 from earpoint.output.rows import FORMATS
 from earpoint.tracking.options import TrackingOptions
@@ -39,7 +41,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_option(
     parser: argparse._ActionsContainer, name: str, option: Option, default: str | None = None
-) -> None:
+) -> argparse.Action:
     """Add the flag of a declared option. `default` is what its help gives as that."""
     metavar = "|".join(option.choices) or _METAVARS.get(option.value_type)
     flag, metavar = option.flag or (f"--{name.replace('_', '-')}", metavar)
@@ -51,7 +53,7 @@ def add_option(
         if option.value_type is bool
         else {"type": option.value_type, "metavar": metavar}
     )
-    parser.add_argument(flag, dest=name, help=text.replace("%", "%%"), **parsing)
+    return parser.add_argument(flag, dest=name, help=text.replace("%", "%%"), **parsing)
 
 
 def given_options(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -71,6 +73,18 @@ def tracking_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return given_options(arguments, declared_options(TrackingOptions))
 
 
+def add_span(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `span_options` collects."""
+    group = parser.add_argument_group("a part of the recording, in seconds or as 1:02:30.5")
+    for name, option in declared_options(SpanOptions).items():
+        add_option(group, name, option).type = _seconds
+
+
+def span_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return --start and --end as keyword arguments."""
+    return given_options(arguments, declared_options(SpanOptions))
+
+
 def add_raw_pcm(parser: argparse.ArgumentParser) -> None:
     """Add the options that `raw_pcm` collects."""
     group = parser.add_argument_group("samples on stdin with no header")
@@ -88,6 +102,12 @@ def raw_pcm(arguments: argparse.Namespace) -> RawPcm | None:
     if given:
         raise EarpointError("raw samples need their rate too; add --raw HZ")
     return None
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time, such as 90.5 or 1:30.5")
+    return sum(60.0**place * float(part) for place, part in enumerate(reversed(text.split(":"))))
 
 
 def _channel_pair(text: str) -> tuple[int, int]:

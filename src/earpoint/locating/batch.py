@@ -8,11 +8,10 @@ from typing import TypeAlias, TypeVar, Unpack
 
 from earpoint.audio.inputs import Input, bytes_of, expand_folders, open_input
 from earpoint.errors import EarpointError, held_warnings, warn
-from earpoint.locating.job import Job, Yaw, prepare_job
+from earpoint.locating.job import Job, RecordingOptions, Yaw, prepare_job
 from earpoint.locating.locate import collect_result
 from earpoint.locating.result import Result
 from earpoint.models.model import Model
-from earpoint.tracking.options import TrackingOptions
 from earpoint.util.files import PathLike
 from earpoint.util.options import shows_options
 
@@ -26,7 +25,7 @@ _TASKS_PER_WORKER = 8
 _USUAL_WORKERS = 8  # An executor does not say how many it has.
 
 
-@shows_options(TrackingOptions)
+@shows_options(RecordingOptions)
 def locate_many(
     inputs: Iterable[Input] | PathLike,
     *,
@@ -34,7 +33,7 @@ def locate_many(
     model: Model | PathLike | None = None,
     channels: tuple[int, int] | None = None,
     yaw: Yaw | None = None,
-    **options: Unpack[TrackingOptions],
+    **options: Unpack[RecordingOptions],
 ) -> Iterator[Result | EarpointError]:
     """Locate many recordings, so that one bad file does not lose the others.
 

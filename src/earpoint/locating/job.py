@@ -1,12 +1,13 @@
 """Running one model, with one set of options, over any number of inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from earpoint.audio.files import AudioInput
+from earpoint.audio.span import Span, SpanOptions
 from earpoint.audio.wiring.findings import Finding
 from earpoint.errors import EarpointError, warn
 from earpoint.locating.overview import EvidencePool
@@ -14,11 +15,16 @@ from earpoint.models.model import Model, as_model
 from earpoint.tracking.estimates import Estimate
 from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.yaw import YawOverTime
+from earpoint.util.arrays import Floats
 from earpoint.util.files import PathLike
 from earpoint.util.options import settle_options
 from earpoint.util.process import keep_spare_memory
 
 Yaw: TypeAlias = YawOverTime | PathLike | ArrayLike
+
+
+class RecordingOptions(TrackingOptions, SpanOptions, total=False):
+    """The options of every call that follows sources through a recording."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Job:
     channels: tuple[int, int] | None
     yaw: YawOverTime | None
     options: TrackingOptions
+    span: Span
 
 
 def prepare_job(
@@ -38,34 +45,52 @@ def prepare_job(
     options: Mapping[str, Any],
 ) -> Job:
     """Load and check what all inputs share, so that a fault in it is reported once."""
-    settled = settle_options(TrackingOptions, options)
+    settled, span = settle_options(TrackingOptions, options), Span.from_options(options)
     if yaw is not None and not callable(yaw):
         from earpoint.heads.yaw import yaw_over_time
 
         yaw = yaw_over_time(yaw)
     model = as_model(model)
-    return Job(model, model.channels if channels is None else channels, yaw, settled)
+    return Job(model, model.channels if channels is None else channels, yaw, settled, span)
 
 
 class Pass:
     """One pass over an open input. Iterating gives the estimates of each block in turn.
 
-    Each wiring fault becomes an `EarpointWarning` as soon as it is found.
+    Each wiring fault becomes an `EarpointWarning` as soon as it is found. `hooks` go to the stream,
+    and `on_block` gets the audio just before the stream does.
     """
 
-    def __init__(self, job: Job, audio: AudioInput, pool: EvidencePool | None = None) -> None:
+    def __init__(
+        self, job: Job, audio: AudioInput, pool: EvidencePool | None = None, **hooks: Any
+    ) -> None:
         keep_spare_memory()
         self.stream = job.model.stream(
-            audio.sample_rate_hz, on_evidence=pool.add if pool else None, **job.options
+            audio.sample_rate_hz, on_evidence=pool.add if pool else None, **hooks, **job.options
         )
+        self.stream.skip(job.span.start_s)
+        self.on_block: Callable[[Floats], object] = lambda _: None
         self.frames_read = 0
         self._yaw = job.yaw
-        self._audio = audio
+        self._audio, self._span = audio, job.span
         self._reported: set[Finding] = set()
 
+    @property
+    def duration_s(self) -> float:
+        """How much has been read, from the span's start."""
+        return self.frames_read / self._audio.sample_rate_hz
+
+    @property
+    def share_read(self) -> float:
+        """From 0 to 1; it stays at 0 where the length is unknown."""
+        expected = self._span.samples(self._audio.frames, self._audio.sample_rate_hz)
+        return min(self.frames_read / expected, 1) if expected else 0
+
     def __iter__(self) -> Iterator[list[Estimate]]:
-        for block in self._audio.blocks():
+        audio = self._audio
+        for block in self._span.cut(audio.blocks(), audio.sample_rate_hz, audio.name):
             self.frames_read += len(block)
+            self.on_block(block)
             try:
                 estimates = self.stream.push(block, self._yaw)
             except EarpointError as error:

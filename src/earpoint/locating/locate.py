@@ -9,16 +9,15 @@ from earpoint.audio.files import AudioInput
 from earpoint.audio.inputs import ArrayAudio, Input, open_input
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
-from earpoint.locating.job import Job, Pass, Yaw, prepare_job
+from earpoint.locating.job import Job, Pass, RecordingOptions, Yaw, prepare_job
 from earpoint.locating.overview import EvidencePool
 from earpoint.locating.result import Result
 from earpoint.models.model import Model
-from earpoint.tracking.options import TrackingOptions
 from earpoint.util.files import PathLike
 from earpoint.util.options import shows_options
 
 
-@shows_options(TrackingOptions)
+@shows_options(RecordingOptions)
 def locate(
     audio: Input | Sound | ArrayLike,
     sample_rate_hz: float | None = None,
@@ -26,7 +25,7 @@ def locate(
     model: Model | PathLike | None = None,
     channels: tuple[int, int] | None = None,
     yaw: Yaw | None = None,
-    **options: Unpack[TrackingOptions],
+    **options: Unpack[RecordingOptions],
 ) -> Result:
     """Find where the sound in a recording comes from.
 
@@ -63,7 +62,7 @@ def locate(
     30.0
     """
     job = prepare_job(model, channels, yaw, options)
-    with _open(audio, sample_rate_hz, job.channels) as opened:
+    with open_recording(audio, sample_rate_hz, job.channels) as opened:
         return collect_result(job, opened)
 
 
@@ -74,18 +73,20 @@ def collect_result(job: Job, audio: AudioInput) -> Result:
     frames = [estimate for estimates in run for estimate in estimates]
     return Result(
         name=audio.name,
-        duration_s=run.frames_read / audio.sample_rate_hz,
+        duration_s=run.duration_s,
         sources=run.stream.sources,
         frames=frames,
         evidence=pool.evidence(),
         findings=run.stream.findings,
         offset_deg=job.options["offset_deg"],
+        start_s=job.span.start_s,
     )
 
 
-def _open(
+def open_recording(
     audio: Input | Sound | ArrayLike, sample_rate_hz: float | None, channels: tuple[int, int] | None
 ) -> AudioInput:
+    """Open anything that `locate` takes as its audio."""
     match audio, sample_rate_hz:
         case Sound() as sound, None:
             return ArrayAudio(sound.audio, sound.sample_rate_hz, channels)

@@ -1,5 +1,6 @@
 """Views of a whole input that stay the same size however long it is."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -49,6 +50,7 @@ class EstimatePool:
 
     def __init__(self, hop_s: float) -> None:
         self._cell_s = hop_s / 2
+        self._first_s = math.inf
         self._cells: dict[tuple[float, float], Estimate] = {}
 
     def add(self, estimates: Iterable[Estimate]) -> None:
@@ -56,7 +58,8 @@ class EstimatePool:
         for estimate in estimates:
             if estimate.azimuth_deg is None:
                 continue
-            while estimate.time_s > _MOST_TIME_CELLS * self._cell_s:
+            self._first_s = min(self._first_s, estimate.time_s)
+            while estimate.time_s - self._first_s > _MOST_TIME_CELLS * self._cell_s:
                 self._widen_cells()
             cell = estimate.time_s // self._cell_s, estimate.azimuth_deg // _CELL_DEG
             kept = self._cells.setdefault(cell, estimate)

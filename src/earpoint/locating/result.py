@@ -36,6 +36,8 @@ class Result:
         Faults in the microphones or their wiring.
     offset_deg
         What was added to the azimuths of `sources` and `frames`.
+    start_s
+        Where in the input the `duration_s` that were used begin.
     """
 
     name: str
@@ -45,6 +47,7 @@ class Result:
     evidence: Evidence = field(repr=False)
     findings: list[Finding]
     offset_deg: float = field(repr=False)
+    start_s: float = field(default=0.0, repr=False)
 
     @property
     def azimuth_deg(self) -> float | None:
@@ -106,7 +109,13 @@ class Result:
         True
         """
         figure = plot_azimuths(
-            self.evidence, self.frames, self.duration_s, self.name, self.offset_deg, ax
+            self.evidence,
+            self.frames,
+            self.duration_s,
+            self.name,
+            self.offset_deg,
+            ax,
+            self.start_s,
         )
         if path is not None:
             save_figure(figure, path)

@@ -29,6 +29,7 @@ def plot_azimuths(
     title: str,
     offset_deg: float = 0.0,
     axes: "Axes | None" = None,
+    start_s: float = 0.0,
 ) -> "Figure":
     """Draw evidence and estimates, left being up. Without `axes`, a new figure's first hold them.
 
@@ -44,7 +45,8 @@ def plot_azimuths(
         90.0,
     )
     limit_deg = 90 if reach_deg <= 90 + _MARGIN_DEG else 180
-    _draw_evidence(axes, evidence, offset_deg, duration_s / unit_s, unit_s)
+    span = start_s / unit_s, (start_s + duration_s) / unit_s
+    _draw_evidence(axes, evidence, offset_deg, span, unit_s)
     _draw_estimates(axes, heard, unit_s)
 
     ticks_deg = range(-limit_deg, limit_deg + 1, 30 if limit_deg == 90 else 45)
@@ -53,7 +55,7 @@ def plot_azimuths(
     axes.set(
         xlabel=f"time ({unit})",
         ylabel="azimuth",
-        xlim=(0, duration_s / unit_s),
+        xlim=span,
         ylim=(-limit_deg - _MARGIN_DEG, limit_deg + _MARGIN_DEG),
     )
     axes.set_title(printable(title), parse_math=False)
@@ -61,7 +63,7 @@ def plot_azimuths(
 
 
 def _draw_evidence(
-    axes: "Axes", evidence: Evidence, offset_deg: float, end: float, unit_s: float
+    axes: "Axes", evidence: Evidence, offset_deg: float, span: tuple[float, float], unit_s: float
 ) -> None:
     from matplotlib.colors import PowerNorm
 
@@ -71,7 +73,7 @@ def _draw_evidence(
     starts = np.arange(0, len(times), -(-len(times) // _MOST_COLUMNS))
     # The largest value of each run of frames keeps a short sound visible.
     density = np.maximum.reduceat(evidence.density, starts)
-    edges = np.concatenate([[0], (times[starts[1:]] + times[starts[1:] - 1]) / 2, [end]])
+    edges = np.insert(span, 1, (times[starts[1:]] + times[starts[1:] - 1]) / 2)
     edges_deg = np.arange(-180.0, 181.0)
     image = density @ _spread(evidence.azimuths_deg + offset_deg, edges_deg[:-1] + 0.5)
     brightest = max(float(image.max()), 1 / (2 * CONFIDENCE_RADIUS_DEG))
