@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earpoint.audio.resampler import Resampler, step_between
 from earpoint.errors import EarpointError
 from earpoint.util.arrays import Flags, Floats
 
-_RESAMPLER_MARGIN_S = 0.02
 _RESAMPLER_RIPPLE = 1e-5
 
 
@@ -49,46 +49,46 @@ class HopCutter:
     """
 
     def __init__(self, rate_in_hz: float, rate_out_hz: float, hop_samples: int) -> None:
-        self._hop_samples, self._ratio = hop_samples, rate_out_hz / rate_in_hz
-        self._held: Floats = np.zeros((0, 2), np.float32)
-        self._last = self._held
+        self._hop_samples, self._step = hop_samples, step_between(rate_in_hz, rate_out_hz)
+        self._resampler = _Queue() if self._step == 1 else Resampler(self._step)
+        self._last: Floats = np.zeros((0, 2), np.float32)
         self.samples_in = self._samples_out = 0
-        self._resampler, self._margin_samples = None, 0
-        if rate_in_hz != rate_out_hz:
-            import soxr
-
-            self._resampler = soxr.ResampleStream(rate_in_hz, rate_out_hz, 2, "float32")
-            self._margin_samples = round(_RESAMPLER_MARGIN_S * rate_in_hz)
-        self._to_drop = round(self._margin_samples * self._ratio)
 
     def push(self, audio: Floats) -> Floats:
         """Return all whole hops so far, as float32 (samples, 2)."""
         if not len(audio):
             return audio
-        if self._resampler is not None and not self.samples_in:
-            lead_in = audio[:1].repeat(self._margin_samples, axis=0)
-            self._held = self._resampled(lead_in)
         self.samples_in += len(audio)
         self._last = audio[-1:].copy()
-        audio = self._resampled(audio)
-        if len(self._held):
-            audio = np.concatenate([self._held, audio])
-        whole = len(audio) - len(audio) % self._hop_samples
-        self._held = audio[whole:].copy()
-        self._samples_out += whole
-        return audio[:whole]
+        known = (self.samples_in - self._resampler.reach) * self._step.denominator
+        ready = max(known // self._step.numerator - self._samples_out, 0)
+        return self._take(audio, ready - ready % self._hop_samples)
 
     def flush(self) -> Floats:
         """Return the rest, filled up to a whole hop."""
-        owed = round(self.samples_in * self._ratio) - self._samples_out
-        filling = math.ceil(self._hop_samples / self._ratio) + self._margin_samples
-        lead_out = self._resampled(self._last.repeat(filling, axis=0), last=True)
-        return np.concatenate([self._held, lead_out])[: owed + -owed % self._hop_samples]
+        owed = round(self.samples_in / self._step) - self._samples_out
+        filling = math.ceil((self._hop_samples + 1) * self._step) + self._resampler.reach
+        return self._take(self._last.repeat(filling, axis=0), owed + -owed % self._hop_samples)
 
-    def _resampled(self, audio: Floats, *, last: bool = False) -> Floats:
-        if self._resampler is None:
-            return audio
-        resampled: Floats = self._resampler.resample_chunk(audio, last)
-        dropped = min(self._to_drop, len(resampled))
-        self._to_drop -= dropped
-        return resampled[dropped:]
+    def _take(self, audio: Floats, count: int) -> Floats:
+        # What must wait is copied, because the caller may reuse its buffer.
+        self._resampler.add(audio if count else audio.copy())
+        self._samples_out += count
+        return self._resampler.take(count) if count else audio[:0]
+
+
+class _Queue:
+    """Stands in for a `Resampler` where the rates are the same."""
+
+    reach = 0
+
+    def __init__(self) -> None:
+        self._waiting: list[Floats] = []
+
+    def add(self, audio: Floats) -> None:
+        self._waiting.append(audio)
+
+    def take(self, count: int) -> Floats:
+        audio = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
+        self._waiting = [audio[count:].copy()] if count < len(audio) else []
+        return audio[:count]
