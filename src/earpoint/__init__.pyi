@@ -1,3 +1,4 @@
+from earpoint.audio.decoder import RawPcm as RawPcm
 from earpoint.audio.files import read_ears as read_ears
 from earpoint.audio.files import read_mono as read_mono
 from earpoint.audio.sound import Sound as Sound
@@ -15,6 +16,8 @@ from earpoint.heads.responses import Responses as Responses
 from earpoint.heads.sofa import read_sofa as read_sofa
 from earpoint.heads.sphere import sphere_responses as sphere_responses
 from earpoint.locating.batch import locate_many as locate_many
+from earpoint.locating.listen import Listener as Listener
+from earpoint.locating.listen import listen as listen
 from earpoint.locating.locate import locate as locate
 from earpoint.locating.result import Result as Result
 from earpoint.models.model import Model as Model

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earpoint.audio.clock import Arrival, CaptureClock
+from earpoint.audio.clock import Arrival, CaptureClock, WallClock
 
 RATE_HZ = 8000
 BLOCK = 80
@@ -70,3 +70,12 @@ def test_a_pipe_that_pauses_keeps_its_samples_and_moves_its_origin():
 def test_audio_that_outruns_the_clock_is_not_live():
     assert place(range(400), np.arange(400) / 100)[0].live
     assert not place(range(400), np.arange(400) / 10_000)[0].live
+
+
+def test_stamps_keep_rising_when_the_clock_is_set_back_and_then_catch_up():
+    times_s = np.arange(0, 10, 0.064)
+    origins_s = np.where(times_s < 2, 1000.0, 999.0)
+    stamps_s = np.array(list(map(WallClock().stamp, times_s, origins_s)))
+    assert np.diff(stamps_s).min() > 0.03
+    untouched = (times_s < 2) | (times_s > 4.1)
+    np.testing.assert_array_equal(stamps_s[untouched], (origins_s + times_s)[untouched])

@@ -160,9 +160,9 @@ def test_missing_portaudio_names_the_package(monkeypatch, capsys):
     ("words", "message"),
     [
         (["talk.wav"], "use locate"),
-        (["--duration", "0"], "above 0"),
+        (["--duration", "0"], "--duration must lie from"),
         (["--raw", "48000"], "add -"),
-        (["-", "--device", "1"], "do not apply"),
+        (["-", "--device", "1"], "does not apply"),
         (["-", "--record", "talk.wav"], "exists"),
         (["-", "--record", "talk.mp3"], "WAV or FLAC"),
     ],

@@ -110,3 +110,19 @@ class CaptureClock:
 
     def _origin_unix_s(self) -> float:
         return self._origin_s + time.time() - time.monotonic()
+
+
+class WallClock:
+    """Turns times in a stream into Unix times that only ever rise.
+
+    The origin steps back when a block comes sooner than any before it, or when the computer's clock
+    is set. The stamps then run at half speed until they are true again.
+    """
+
+    def __init__(self) -> None:
+        self._time_s, self._unix_time_s = 0.0, -math.inf
+
+    def stamp(self, time_s: float, origin_unix_s: float) -> float:
+        slowest_s = self._unix_time_s + (time_s - self._time_s) / 2
+        self._time_s, self._unix_time_s = time_s, max(origin_unix_s + time_s, slowest_s)
+        return self._unix_time_s

@@ -71,9 +71,16 @@ class LiveInput:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._end()
+        self.stop()
         # The thread may outlast the program, and must not keep the reader's objects alive.
         del self.on_loss, self.on_block
+
+    def stop(self) -> None:
+        """End the blocks, after those that are waiting."""
+        # Under the lock, so that the recorder is never closed in the middle of a write.
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()
 
     def blocks(self) -> Iterator[Floats]:
         """Yield float32 (samples, 2), left ear first."""
@@ -105,7 +112,7 @@ class LiveInput:
         except Exception as failure:  # The reader raises it, after the audio that came before.
             self._failure = failure
         finally:
-            self._end()
+            self.stop()
 
     def _offer(self, capture: Capture) -> None:
         is_last = self._last_sample is not None and capture.end_sample >= self._last_sample
@@ -128,12 +135,6 @@ class LiveInput:
             self._waiting.append((now_s, capture))
             self._ended = is_last
             self._changed.notify()
-
-    def _end(self) -> None:
-        # Under the lock, so that the recorder is never closed in the middle of a write.
-        with self._changed:
-            self._ended = True
-            self._changed.notify_all()
 
 
 def _pipe_arrivals(pipe: AudioInput) -> Iterator[Arrival]:

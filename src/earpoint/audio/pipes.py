@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from earpoint.audio.decoder import Decoder, RawPcm, warn_cut_short
 from earpoint.audio.limits import check_sample_rate, pick_ears
@@ -22,19 +22,22 @@ _ARECORD_LIMIT_BYTES = 1 << 31
 
 
 class PipedEars(Closing):
-    """The two ears of standard input: WAV, RF64, W64 or Ogg, or with `raw`, bare samples.
+    """The two ears of standard input or `file`: WAV, RF64, W64 or Ogg, or with `raw`, bare samples.
 
     A redirected file may also be of any other format that libsndfile reads.
     """
 
     name = _NAME
 
-    def __init__(self, channels: tuple[int, int] | None, raw: RawPcm | None) -> None:
-        if sys.stdin is None or sys.stdin.isatty():
+    def __init__(
+        self, channels: tuple[int, int] | None, raw: RawPcm | None, file: IO[bytes] | None = None
+    ) -> None:
+        given = file or sys.stdin
+        if given is None or given.isatty():
             raise EarpointError(f"{_NAME}: standard input is not a pipe; send audio into it")
         with ExitStack() as resources:
             # Unbuffered, so that a read returns whatever has arrived.
-            pipe = os.fdopen(sys.stdin.fileno(), "rb", buffering=0, closefd=False)
+            pipe = os.fdopen(given.fileno(), "rb", buffering=0, closefd=False)
             self._decoder = _open_decoder(pipe, raw, resources)
             self.sample_rate_hz = self._decoder.sample_rate_hz
             self.frames = self._decoder.frames

@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     prompted = [path for path in (arguments.front, arguments.left) if path is not None]
     if not (arguments.files or prompted):
         return int(not _check_device(arguments))
-    if (arguments.device, arguments.rate) != (None, None):
+    if (arguments.device, arguments.sample_rate_hz) != (None, None):
         raise EarpointError("check takes recordings or a device; leave out one or the other")
     passed = [_check_file(item, arguments.channels) for item in expand_folders(arguments.files)]
     if prompted:

@@ -1,13 +1,17 @@
 """What the commands that capture audio share."""
 
 import argparse
+import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import Microphone, choose_device, input_devices
 from earpoint.calibration.prompted import PromptedInput
 from earpoint.cli.console import say
+from earpoint.cli.options import add_option
+from earpoint.locating.listen import ListenOptions
+from earpoint.util.options import declared_options
 
 
 def add_device(parser: argparse._ActionsContainer) -> None:
@@ -17,14 +21,12 @@ def add_device(parser: argparse._ActionsContainer) -> None:
         metavar="NAME",
         help="a name, part of one, or a number from listen --list-devices (default: the system's)",
     )
-    parser.add_argument(
-        "--rate", type=int, metavar="HZ", help="the device's sample rate (default: its own)"
-    )
+    add_option(parser, "sample_rate_hz", declared_options(ListenOptions)["sample_rate_hz"])
 
 
 def open_microphone(arguments: argparse.Namespace) -> Microphone:
     device = choose_device(input_devices(), arguments.device)
-    return Microphone(device, arguments.channels, arguments.rate)
+    return Microphone(device, arguments.channels, arguments.sample_rate_hz)
 
 
 @contextmanager
@@ -32,3 +34,14 @@ def open_prompted(arguments: argparse.Namespace) -> Iterator[PromptedInput]:
     """Open the device for prompted sounds."""
     with open_microphone(arguments) as microphone, LiveInput(microphone) as live:
         yield PromptedInput(live, say)
+
+
+@contextmanager
+def until_interrupted() -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM end the block: they are how listening ends, not failures."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -71,7 +71,7 @@ class Pass:
         self.stream.skip(job.span.start_s)
         self.on_block: Callable[[Floats], object] = lambda _: None
         self.frames_read = 0
-        self._yaw = job.yaw
+        self.yaw = job.yaw
         self._audio, self._span = audio, job.span
         self._reported: set[Finding] = set()
 
@@ -92,7 +92,7 @@ class Pass:
             self.frames_read += len(block)
             self.on_block(block)
             try:
-                estimates = self.stream.push(block, self._yaw)
+                estimates = self.stream.push(block, self.yaw)
             except EarpointError as error:
                 raise EarpointError(f"{self._audio.name}: {error}") from None
             yield estimates

@@ -10,10 +10,11 @@ from earpoint.util.arrays import Floats
 
 
 class Estimate(NamedTuple):
-    """One source at one moment. Where nothing is heard, all but `time_s` is None.
+    """One source at one moment. Where nothing is heard, all but the times is None.
 
     `source` is a track number, from 1. `mirror_deg` is the rear twin where front cannot be told
-    from back. `world_azimuth_deg` is set where the head's yaw is given.
+    from back. `world_azimuth_deg` is set where the head's yaw is given, and `unix_time_s`,
+    the time of capture, by `listen`.
     """
 
     time_s: float
@@ -22,6 +23,7 @@ class Estimate(NamedTuple):
     mirror_deg: float | None = None
     confidence: float | None = None
     world_azimuth_deg: float | None = None
+    unix_time_s: float | None = None
 
 
 class Source(NamedTuple):
@@ -37,7 +39,8 @@ class Source(NamedTuple):
 
 def column_names(record: type[Estimate | Source], *, with_yaw: bool) -> list[str]:
     """Return the fields that outputs show. A field that is added to a record is a new column."""
-    return [name for name in record._fields if with_yaw or name != "world_azimuth_deg"]
+    hidden = {"unix_time_s"} if with_yaw else {"unix_time_s", "world_azimuth_deg"}
+    return [name for name in record._fields if name not in hidden]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,218 @@
+"""`listen`: estimates from a device or a pipe, as the sound happens."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import chain, groupby
+from numbers import Real
+from typing import IO, Annotated, Any, Unpack
+
+import numpy as np
+
+from earpoint.audio.clock import WallClock
+from earpoint.audio.decoder import RawPcm
+from earpoint.audio.files import STDIN, AudioInput
+from earpoint.audio.live import LiveInput
+from earpoint.audio.microphone import Microphone, choose_device, input_devices
+from earpoint.audio.pipes import PipedEars
+from earpoint.audio.recorder import Recorder, check_recording_path
+from earpoint.errors import EarpointError, warn
+from earpoint.locating.job import Job, Pass, prepare_job
+from earpoint.models.model import Model
+from earpoint.tracking.estimates import Estimate
+from earpoint.tracking.options import TrackingOptions
+from earpoint.tracking.yaw import YawLog
+from earpoint.util.arrays import Floats
+from earpoint.util.files import Closing, PathLike
+from earpoint.util.options import Option, settle_options, shows_options
+
+_MOST_YAW_READINGS = 4096
+
+
+class ListenOptions(TrackingOptions, total=False):
+    """Each is a keyword of `listen`, a flag, and a parameter of the ROS node."""
+
+    sample_rate_hz: Annotated[
+        int | None, Option("the device's sample rate; by default, its own", flag=("--rate", "HZ"))
+    ]
+    duration_s: Annotated[
+        float | None,
+        Option("stop after this long", bounds=(0.001, 1e9), flag=("--duration", "SECONDS")),
+    ]
+
+
+@shows_options(ListenOptions)
+def listen(
+    device: str | int | IO[bytes] | None = None,
+    *,
+    model: Model | PathLike | None = None,
+    channels: tuple[int, int] | None = None,
+    raw: RawPcm | None = None,
+    record: PathLike | None = None,
+    **options: Unpack[ListenOptions],
+) -> "Listener":
+    """Start listening, in a `with` block.
+
+    Parameters
+    ----------
+    device
+        A capture device's number, name or part of a name; None is the system's. Or a pipe that
+        nothing has been read from, such as a subprocess's `stdout`; "-" is standard input.
+    model
+        A `Model` or the path of one. None is the built-in head.
+    channels
+        The left and right ear, numbered from 1. Needed where there are more than two.
+    raw
+        The layout of a pipe's samples, if they have no header.
+    record
+        A new .wav or .flac file in which to keep the audio.
+    **options
+
+    Returns
+    -------
+    Listener
+        An iterator of `Estimate`, each with its `unix_time_s`.
+
+    Examples
+    --------
+    >>> with open("talk.wav", "rb") as pipe, earpoint.listen(pipe) as listener:
+    ...     heard = next(estimate for estimate in listener if estimate.source)
+    >>> round(heard.azimuth_deg, -1)
+    30.0
+    """
+    settled = settle_options(ListenOptions, options)
+    job = prepare_job(model, channels, None, options)
+    if record is not None:
+        check_recording_path(record)
+    with ExitStack() as resources:
+        source = _open(device, job, raw, settled["sample_rate_hz"])
+        resources.push(source)
+        _warm_up(job, source.sample_rate_hz)
+        recorder = None
+        if record is not None:
+            recorder = resources.enter_context(Recorder(record, source.sample_rate_hz))
+        live = LiveInput(source, duration_s=settled["duration_s"], recorder=recorder)
+        return Listener(job, live, resources)
+
+
+class Listener(Closing):
+    """What `listen` returns. One thread iterates over it, and any thread may call its methods.
+
+    Attributes
+    ----------
+    name, sample_rate_hz
+        Of the device or the pipe.
+    stream
+        The `Stream` behind it, with the `sources` and the `findings` so far.
+    lost_s
+        How much audio has been dropped in all. Each loss is also an `EarpointWarning`.
+    on_block
+        A function of yours, called with each block of both ears, (samples, 2).
+    """
+
+    def __init__(self, job: Job, live: LiveInput, resources: ExitStack) -> None:
+        self.name, self.sample_rate_hz = live.name, live.sample_rate_hz
+        self.lost_s = 0.0
+        self.on_block: Callable[[Floats], Any] = lambda _: None
+        self._live, self._pass = live, Pass(job, live)
+        self.stream = self._pass.stream
+        self._yaw_readings: deque[tuple[float, float]] = deque(maxlen=_MOST_YAW_READINGS)
+        self._yaw_log, self._yaw_time_s = YawLog(), -math.inf
+        self._clock = WallClock()
+        self._batches = self._follow()
+        self._estimates = chain.from_iterable(self._batches)
+        live.on_loss, live.on_block = self._skip, self._prepare
+        resources.enter_context(live)
+        self._resources = resources.pop_all()
+
+    def __iter__(self) -> Iterator[Estimate]:
+        return self
+
+    def __next__(self) -> Estimate:
+        return next(self._estimates)
+
+    def moments(self) -> Iterator[list[Estimate]]:
+        """Iterate over the estimates a moment at a time, in place of singly.
+
+        Returns
+        -------
+        iterator of list of Estimate
+            The estimates that share a time, as soon as they are known.
+
+        Examples
+        --------
+        >>> with open("talk.wav", "rb") as pipe, earpoint.listen(pipe) as listener:
+        ...     max(len(moment) for moment in listener.moments())
+        1
+        """
+        return self._batches
+
+    def set_yaw(self, yaw_deg: float, unix_time_s: float | None = None) -> None:
+        """Say where the head faces, positive left: now, or at a `time.time()` just past.
+
+        Readings are joined by straight lines, and the last one holds.
+
+        Examples
+        --------
+        >>> with open("talk.wav", "rb") as pipe, earpoint.listen(pipe) as listener:
+        ...     listener.set_yaw(90)
+        ...     round(next(e for e in listener if e.source).world_azimuth_deg, -1)
+        120.0
+        """
+        reading = (time.time() if unix_time_s is None else unix_time_s, yaw_deg)
+        if not all(isinstance(number, Real) and math.isfinite(number) for number in reading):
+            raise EarpointError(
+                f"`yaw_deg` and `unix_time_s` must be numbers; got {yaw_deg!r} and {unix_time_s!r}"
+            )
+        self._yaw_readings.append(reading)
+
+    def stop(self) -> None:
+        """End the iteration, after the audio that has already arrived.
+
+        Examples
+        --------
+        >>> with open("talk.wav", "rb") as pipe, earpoint.listen(pipe) as listener:
+        ...     listener.stop()
+        """
+        self._live.stop()
+
+    def _follow(self) -> Iterator[list[Estimate]]:
+        for estimates in self._pass:
+            for time_s, moment in groupby(estimates, lambda estimate: estimate.time_s):
+                unix_time_s = self._clock.stamp(time_s, self._live.origin_unix_s)
+                yield [estimate._replace(unix_time_s=unix_time_s) for estimate in moment]
+
+    def _prepare(self, block: Floats) -> None:
+        """Bring the stream up to date with other threads, before it hears a block."""
+        while self._yaw_readings:
+            unix_time_s, yaw_deg = self._yaw_readings.popleft()
+            self._yaw_time_s = max(self._yaw_time_s, unix_time_s - self._live.origin_unix_s)
+            self._yaw_log.add(self._yaw_time_s, yaw_deg)
+            self._pass.yaw = self._yaw_log
+        self.on_block(block)
+
+    def _skip(self, lost_s: float) -> None:
+        self.lost_s += lost_s
+        self.stream.skip(lost_s)
+        warn(f"{self.name}: dropped {lost_s:.2f} s of audio after a stall or a slow reader")
+
+
+def _open(
+    device: str | int | IO[bytes] | None, job: Job, raw: RawPcm | None, sample_rate_hz: int | None
+) -> Microphone | AudioInput:
+    if device != STDIN and not hasattr(device, "fileno"):
+        if raw is not None:
+            raise EarpointError("`raw` describes a pipe; add - to read standard input")
+        chosen = choose_device(input_devices(), None if device is None else str(device))
+        return Microphone(chosen, job.channels, sample_rate_hz)
+    if sample_rate_hz is not None:
+        raise EarpointError("`sample_rate_hz` is for a device; for raw samples, use `raw`")
+    return PipedEars(job.channels, raw, None if isinstance(device, str | int) else device)
+
+
+def _warm_up(job: Job, sample_rate_hz: float) -> None:
+    """Let the method import and compile what it needs before any audio has to wait for that."""
+    noise = np.random.default_rng(0).normal(0, 0.01, (round(sample_rate_hz / 4), 2))
+    job.model.stream(sample_rate_hz, **job.options).push(noise)

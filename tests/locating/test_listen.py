@@ -1,0 +1,79 @@
+"""`earpoint.listen` on real pipes."""
+
+import os
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import pytest
+from support.scenes import scene, write_sound
+
+import earpoint
+
+RAW = earpoint.RawPcm(16_000, encoding="f32le")
+
+
+@contextmanager
+def paced(audio, before_each=lambda time_s: None):
+    """A pipe that another thread fills as fast as the audio sounds."""
+    reader, writer = os.pipe()
+
+    def send():
+        start_s = time.monotonic()
+        with suppress(BrokenPipeError), os.fdopen(writer, "wb", 0) as pipe:
+            for start in range(0, len(audio), 320):
+                end_s = (start + 320) / 16_000
+                time.sleep(max(start_s + end_s - time.monotonic(), 0))
+                before_each(end_s)
+                pipe.write(audio[start : start + 320].astype("<f4").tobytes())
+
+    sender = threading.Thread(target=send)
+    sender.start()
+    with os.fdopen(reader, "rb") as pipe:
+        yield pipe
+    sender.join()
+
+
+def test_it_gives_locates_estimates_with_times_of_capture_that_only_rise(tmp_path):
+    path = write_sound(tmp_path / "talk.wav", scene(40, 5), "PCM_16")
+    with path.open("rb") as pipe, earpoint.listen(pipe, offset_deg=10) as listener:
+        first = next(listener)
+        estimates = [first, *listener]
+    expected = earpoint.locate(path, offset_deg=10)
+    for name in ("time_s", "azimuth_deg"):
+        found = np.array([getattr(estimate, name) for estimate in estimates], float)
+        np.testing.assert_allclose(found, expected.columns()[name], atol=0.01)
+    assert first.unix_time_s == pytest.approx(time.time(), abs=30)
+    steps_s = np.diff([(e.time_s, e.unix_time_s) for e in estimates], axis=0)
+    np.testing.assert_array_equal(*np.sign(steps_s).T)
+
+
+def test_yaw_from_another_thread_finds_a_talker_behind():
+    def yaw_deg(time_s):
+        return 40 * np.clip(time_s - 0.5, 0, 1.2)
+
+    listeners = []
+
+    def tell(time_s):
+        for listener in listeners:
+            listener.set_yaw(yaw_deg(time_s))
+
+    audio = scene(lambda times_s: 170 - yaw_deg(times_s), 2.5).audio
+    with paced(audio, tell) as pipe, earpoint.listen(pipe, raw=RAW) as listener:
+        listeners.append(listener)
+        last = [estimate for estimate in listener if estimate.source][-1]
+        with pytest.raises(earpoint.EarpointError, match="`yaw_deg`"):
+            listener.set_yaw(float("nan"))
+    assert last.world_azimuth_deg == pytest.approx(170, abs=9.9)
+    assert last.mirror_deg is None
+
+
+def test_another_thread_stops_it_while_the_pipe_is_silent():
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb") as pipe, os.fdopen(writer, "wb", 0) as sender:
+        sender.write(scene(40, 0.25).audio.tobytes())
+        with earpoint.listen(pipe, raw=RAW) as listener:
+            next(listener)
+            threading.Timer(0.05, listener.stop).start()
+            assert len(list(listener)) == 3
