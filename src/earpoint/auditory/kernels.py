@@ -4,16 +4,14 @@ Everything that `run_stages` inlines stays in this file, because numba's cache w
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 
 from earpoint.auditory.lanes import DELAY_SLOTS, LANES, Stages
 from earpoint.util.arrays import Floats
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from earpoint.util.jit import Function, compiled
 
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "nnan", "nsz"},
@@ -41,8 +39,7 @@ _FILTER_FLOOR = 1e-30
 _AVERAGE_FLOOR = 1e-250
 
 
-def _kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+_kernel = compiled(nogil=True, **_OPTIONS)
 
 
 def _inlined(function: Function) -> Function:

@@ -1,12 +1,12 @@
 """The loops on either side of the FFT, each one pass over memory where NumPy would make five."""
 
 import numpy as np
-from numba import njit
 
 from earpoint.util.arrays import Floats
+from earpoint.util.jit import compiled
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def fill_segments(interleaved: Floats, window: Floats, step: int, padded: Floats) -> None:
     """Fill (2, segments, size) with windowed segments, each less its mean, and then zeros."""
     length, area = len(window), window.sum()
@@ -25,7 +25,7 @@ def fill_segments(interleaved: Floats, window: Floats, step: int, padded: Floats
             ear[length:] = 0
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def whiten(cross: Floats, floor_share: float) -> None:
     """Scale (segments, 2 * bins) real and imaginary parts to unit magnitude, in place.
 
