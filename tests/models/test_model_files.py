@@ -33,6 +33,11 @@ def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("models") / "scratch.earpoint"
 
 
+@pytest.fixture(autouse=True)
+def _without_the_last_tests_file(scratch):
+    scratch.unlink(missing_ok=True)
+
+
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("models") / "builtin.earpoint"

@@ -19,6 +19,7 @@ from earpoint.errors import EarpointError
 from earpoint.heads.sides import spans_sides
 from earpoint.methods.contract import Method
 from earpoint.methods.registry import DEFAULT_METHOD, METHOD_NAMES, options_class
+from earpoint.models.archive import MODEL_FILE
 from earpoint.models.model import load
 from earpoint.takes.labels import POSITIVE_SIGNS, left_positive_deg
 from earpoint.takes.recordings import Recordings
@@ -118,7 +119,7 @@ def _calibrate_and_save(
     speech = None if arguments.speech is None else list_speech(arguments.speech)
     inputs = [ego_noise, arguments.update, *(s for s in speech or () if not isinstance(s, Sound))]
     inputs += found.paths if isinstance(found, Recordings) else [source]
-    refuse_overwrite(arguments.output, inputs)
+    refuse_overwrite(arguments.output, inputs, MODEL_FILE)
 
     with progress("calibrating", 1.0) as advance:
         model, report = calibrate_with_report(
@@ -182,7 +183,9 @@ def _run_live(arguments: argparse.Namespace) -> int:
 
 def _check_live(arguments: argparse.Namespace, folder: TakeFolder) -> None:
     """Refuse what would fail only after minutes of recording."""
-    refuse_overwrite(arguments.output, [arguments.update, folder.labels_path, folder.noise_path])
+    refuse_overwrite(
+        arguments.output, [arguments.update, folder.labels_path, folder.noise_path], MODEL_FILE
+    )
     if arguments.positive != "left" or arguments.speech or arguments.ego_noise:
         raise EarpointError(
             "--live records all that it needs; leave out --positive, --speech and --ego-noise"

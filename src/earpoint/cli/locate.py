@@ -14,7 +14,7 @@ from earpoint.cli.console import progress
 from earpoint.errors import EarpointError
 from earpoint.locating.job import Job, Pass, prepare_job
 from earpoint.locating.overview import EstimatePool, EvidencePool
-from earpoint.output.figures import check_figure_path, save_figure
+from earpoint.output.figures import IMAGE_FILE, check_figure_path, save_figure
 from earpoint.output.plot import plot_azimuths
 from earpoint.output.rows import RowWriter, settle_format
 from earpoint.tracking.estimates import Estimate, Source, column_names
@@ -103,7 +103,7 @@ def _plot_paths(arguments: argparse.Namespace, inputs: list[Input]) -> list[Path
             stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
         paths = [plot.with_name(f"{plot.stem}-{stem}{plot.suffix}") for stem in stems]
     recordings = [path for item in inputs for path in paths_of(item)]
-    refuse_overwrites(paths, [*recordings, arguments.model, arguments.yaw])
+    refuse_overwrites(paths, [*recordings, arguments.model, arguments.yaw], IMAGE_FILE)
     return paths
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -16,15 +17,15 @@ from numpy.typing import NDArray
 from earpoint.audio.limits import MAX_CHANNELS, DeviceChannels
 from earpoint.errors import EarpointError
 from earpoint.methods.contract import State
-from earpoint.util.files import PathLike, atomic_write, open_to_read
+from earpoint.util.files import FileKind, PathLike, atomic_write, open_to_read
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 512 * 2**20
+# The manifest comes first, so even a file that was cut short shows what it was.
+MODEL_FILE = FileKind("an Earpoint model", rb"PK\x03\x04.{26}earpoint\.json")
 
 _MANIFEST = "earpoint.json"
 _MAX_MANIFEST_BYTES = 2**20
-_ZIP_SIGNATURE = b"PK\x03\x04"
-_MANIFEST_NAME_OFFSET = 30
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -60,7 +61,7 @@ def write_archive(path: PathLike, archive: Archive) -> None:
     }
     if archive.channels is not None:
         manifest["channels"] = [int(channel) for channel in archive.channels]
-    with atomic_write(path) as temporary, zipfile.ZipFile(temporary, "w") as zipped:
+    with atomic_write(path, MODEL_FILE) as temporary, zipfile.ZipFile(temporary, "w") as zipped:
         zipped.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
         for name, array in archive.state.arrays.items():
             with zipped.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
@@ -71,9 +72,8 @@ def write_archive(path: PathLike, archive: Archive) -> None:
 def read_archive(path: PathLike) -> Archive:
     """Read a model file, or raise `EarpointError` if it is foreign, damaged, newer or too large."""
     with open_to_read(path) as file:
-        start = file.read(_MANIFEST_NAME_OFFSET + len(_MANIFEST))
-        # The manifest comes first, so even a file that was cut short shows what it was.
-        if not (start.startswith(_ZIP_SIGNATURE) and start.endswith(_MANIFEST.encode())):
+        start = file.read(64)
+        if not re.match(MODEL_FILE.opening, start, re.DOTALL):
             cause = "is not an Earpoint model" if start else "is empty"
             raise EarpointError(f"{path}: {cause}; make a model with earpoint calibrate")
         try:

@@ -14,10 +14,12 @@ from earpoint.output.rows import RowWriter
 from earpoint.rendering.scene import HIGHEST_PEAK, HISS_DB, Azimuth, Scene, Surroundings
 from earpoint.takes.labels import truth_path
 from earpoint.util.arrays import Floats
-from earpoint.util.files import PathLike, atomic_write, refuse_overwrite
+from earpoint.util.files import FileKind, PathLike, atomic_write, refuse_overwrite
 
 # Lossless formats only: a lossy codec would bend the very cues that the file is made to carry.
 _FORMATS = {".wav": "WAV", ".flac": "FLAC", ".w64": "W64", ".aiff": "AIFF", ".caf": "CAF"}
+_SCENE_FILE = FileKind("a rendered scene", b"RIFF|RF64|riff|fLaC|FORM|caff")
+_TRUTH_FILE = FileKind("the truth about a scene", b"(file|time_s),azimuth_deg")
 _LARGEST_WAV_SAMPLES = 2**32 // 6 - 1000
 _BLOCK_SAMPLES = 1 << 17
 _NOISE_CREST = 7.0
@@ -54,12 +56,14 @@ def render_file(
     if (file_format := _FORMATS.get(Path(output).suffix.lower())) is None:
         raise EarpointError(f"{output}: cannot hold a scene; end its name in {', '.join(_FORMATS)}")
     surroundings, truth = Surroundings(t60_s, snr_db, hiss_db, seed), truth_path(output)
-    for path in (output, truth):
-        refuse_overwrite(path, [dry_path])
+    # Only the truth beside it tells an earlier scene from a recording.
+    replaces = _SCENE_FILE if truth.exists() else None
+    refuse_overwrite(output, [dry_path], replaces)
+    refuse_overwrite(truth, [dry_path], _TRUTH_FILE)
 
     # The length sets a sweep's speed and the level sets the noise, so both wait on the disk.
     with (
-        atomic_write(output) as temporary,
+        atomic_write(output, replaces) as temporary,
         tempfile.TemporaryFile(dir=temporary.parent) as dry,
         tempfile.TemporaryFile(dir=temporary.parent) as wet,
     ):
@@ -120,5 +124,8 @@ def _write_truth(path: Path, audio_name: str, scene: Scene) -> None:
         )
     else:
         columns, rows = ("file", "azimuth_deg"), [(audio_name, scene.azimuths_deg[0])]
-    with atomic_write(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+    with (
+        atomic_write(path, _TRUTH_FILE) as temporary,
+        temporary.open("w", encoding="utf-8") as file,
+    ):
         RowWriter(columns, "csv", file).write(rows)
