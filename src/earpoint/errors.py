@@ -21,6 +21,15 @@ class EarpointWarning(UserWarning):
     """Input that was used, but that its owner should know more about."""
 
 
+def describe(error: Exception) -> str:
+    """Return one line for an error that Earpoint did not foresee."""
+    detail = " ".join(str(error).split())
+    if isinstance(error, MemoryError):
+        amount = f" ({detail})" if detail else ""
+        return f"ran out of memory{amount}; free some, or use shorter input"
+    return f"failed unexpectedly ({type(error).__name__}: {detail})"
+
+
 def warn(message: str) -> None:
     """Raise an `EarpointWarning` from the user's own line, unless `held_warnings` collects it."""
     if (held := _held.get()) is not None:

@@ -67,3 +67,14 @@ def test_results_errors_and_warnings_come_back_in_input_order(folder, kind):
 def test_a_fault_that_all_inputs_share_is_raised_at_once(folder):
     with pytest.raises(EarpointError, match="no such file"):
         earpoint.locate_many([folder], model=folder / "absent.earpoint")
+
+
+def test_dask_does_not_answer_for_a_file_that_has_changed(tmp_path):
+    paths = [write_sound(tmp_path / "talk.wav", scene(40)), tmp_path / "absent.wav"]
+    with dask_cluster() as executor:
+        earlier = earpoint.locate_many(paths, executor=executor)  # Its tasks live while it does.
+        assert next(earlier).azimuth_deg == pytest.approx(40, abs=4)
+        write_sound(paths[0], scene(-40))
+        later = earpoint.locate_many(paths, executor=executor)
+        assert next(later).azimuth_deg == pytest.approx(-40, abs=4)
+        assert len([*earlier, *later]) == 2

@@ -6,6 +6,7 @@ however long the recordings are, and however far a worker runs ahead.
 
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, wait
@@ -23,6 +24,7 @@ Advance: TypeAlias = Callable[[float], None]
 _WORTH_WORKERS_S = 0.25
 _FIRST_GUESS_BYTES_PER_S = 40e6
 _POLL_S = 0.1
+_MOST_WINDOWS_WORKERS = 61  # ProcessPoolExecutor refuses more there.
 _COPY_CHARACTERS = 2**16
 
 
@@ -58,6 +60,8 @@ def write_in_order(
         `RowWriter`, with all but `file` and `header` bound.
     """
     writer, jobs = new_writer(), jobs or _usable_cores()
+    if sys.platform == "win32":
+        jobs = min(jobs, _MOST_WINDOWS_WORKERS)
     here = run_batch(lambda item: write_rows(item, writer, advance), items)
     rest_bytes, bytes_per_s = sum(sizes_bytes), _FIRST_GUESS_BYTES_PER_S
     failures, done_bytes, start_s = 0, 0, time.monotonic()
@@ -141,6 +145,7 @@ def _start_worker(shared: _Shared, folder: str) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent takes Ctrl-C, and sets `stopped`.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_exit_with_parent, args=(folder,), daemon=True).start()
 
 
@@ -157,8 +162,11 @@ def _exit_with_parent(folder: str) -> None:
 
 def _write_spool(spooled: tuple[Any, Path]) -> None:
     item, spool = spooled
-    with spool.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-        _shared.write_rows(item, _shared.new_writer(file, header=False), _advance_in_worker)
+    try:
+        with spool.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            _shared.write_rows(item, _shared.new_writer(file, header=False), _advance_in_worker)
+    except SystemExit:
+        os._exit(1)  # SIGTERM has cleared up by now, and the pool would go on to the next task.
 
 
 def _advance_in_worker(amount_bytes: float) -> None:

@@ -1,18 +1,22 @@
 """The entry point: it picks a command, runs it, and turns failures into single lines."""
 
 import argparse
+import errno
 import io
 import os
 import re
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
 import earpoint
 from earpoint.cli.console import complain, name_flags, show_warning
-from earpoint.errors import EarpointError, EarpointWarning
+from earpoint.errors import EarpointError, EarpointWarning, describe
 from earpoint.util.process import keep_spare_memory
 
 COMMANDS = {
@@ -35,6 +39,11 @@ _THREAD_COUNT_VARIABLES = (
 )
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
+_TERMINATED = 143
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, which ends a command as Ctrl-C does: with its summary, and no file left over."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,27 +59,53 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault(variable, "1")
     keep_spare_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Redirected, Windows would use its code page, which lacks most of the world's letters.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        with warnings.catch_warnings(action="always", category=EarpointWarning):
+        with _sigterm_raises(), warnings.catch_warnings(action="always", category=EarpointWarning):
             warnings.showwarning = lambda message, *_, **__: show_warning(str(message))
             status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except SystemExit as stop:
         return int(stop.code or 0)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:
-        # The reader has all that it wants. Python would complain when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except KeyboardInterrupt as stop:
+        return _TERMINATED if isinstance(stop, _Terminated) else _INTERRUPTED
+    except MemoryError as error:
+        complain(describe(error))
+        return 1
     except EarpointError as error:
         complain(str(error))
         return 1
     except OSError as error:
+        if _reader_has_left(error):
+            # It has all that it wants. Python would complain when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return 1
     return status
+
+
+@contextmanager
+def _sigterm_raises() -> Iterator[None]:
+    def terminate(*_: object) -> NoReturn:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield  # Only the main thread may handle signals.
+        return
+    previous = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _reader_has_left(error: OSError) -> bool:
+    """Say whether an error comes from writing to a closed pipe, which on Windows is EINVAL."""
+    invalid = error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def _run(words: list[str]) -> int:

@@ -1,5 +1,6 @@
 """Batches: many inputs, here or on any executor, with the results in input order."""
 
+import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -7,7 +8,7 @@ from functools import partial
 from typing import TypeAlias, TypeVar, Unpack
 
 from earpoint.audio.inputs import Input, bytes_of, expand_folders, open_input
-from earpoint.errors import EarpointError, held_warnings, warn
+from earpoint.errors import EarpointError, describe, held_warnings, warn
 from earpoint.locating.job import Job, RecordingOptions, Yaw, prepare_job
 from earpoint.locating.locate import collect_result
 from earpoint.locating.result import Result
@@ -23,6 +24,7 @@ _TASK_BYTES = 4 * 2**20
 _MOST_INPUTS_PER_TASK = 16
 _TASKS_PER_WORKER = 8
 _USUAL_WORKERS = 8  # An executor does not say how many it has.
+_OUTPUT_FAILURES = (errno.EPIPE, errno.EINVAL, errno.ENOSPC, errno.EFBIG)
 
 
 @shows_options(RecordingOptions)
@@ -81,13 +83,16 @@ def run_batch(
 ) -> Iterator[Done | EarpointError]:
     """Yield, in order, what `work` returns for each item or the error that it met.
 
+    An item is a path, or a tuple that starts with an item.
+
     `map_tasks`, such as an executor's `map`, runs the work elsewhere, in tasks made by the items'
     sizes. Its warnings are raised here. Without it, each step of the iteration does one item.
     """
     if map_tasks is None:
         return (_attempt(work, item) for item in items)
     tasks = _group_into_tasks(items, sizes_bytes, workers)
-    return _deliver(map_tasks(partial(_do_task, work), tasks))
+    # Dask answers a call that it has seen before from its memory, though the file may have changed.
+    return _deliver(map_tasks(partial(_do_task, work, os.urandom(16).hex()), tasks))
 
 
 def _group_into_tasks(
@@ -114,9 +119,19 @@ def _attempt(work: Callable[[Item], Done], item: Item) -> Done | EarpointError:
         return work(item)
     except EarpointError as error:
         return EarpointError(str(error))  # Its traceback would keep the audio in memory.
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _OUTPUT_FAILURES and not error.filename:
+            raise  # No later item could be written either.
+        return EarpointError(f"{_path_in(item)}: {describe(error)}")
 
 
-def _do_task(work: Callable[[Item], Done], task: list[Item]) -> list[_Outcome[Done]]:
+def _path_in(item: object) -> object:
+    return _path_in(item[0]) if isinstance(item, tuple) else item
+
+
+def _do_task(
+    work: Callable[[Item], Done], _batch_id: str, task: list[Item]
+) -> list[_Outcome[Done]]:
     outcomes = []
     for item in task:
         with held_warnings() as messages:
