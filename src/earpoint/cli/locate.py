@@ -7,12 +7,12 @@ from pathlib import Path
 
 from earpoint.audio.decoder import RawPcm
 from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, bytes_of, expand_folders, name_of, open_input, paths_of
+from earpoint.audio.inputs import Input, bytes_of, name_of, open_input, paths_of
 from earpoint.cli import options
 from earpoint.cli.batch import Advance, write_in_order
 from earpoint.cli.console import progress
-from earpoint.errors import EarpointError
-from earpoint.locating.job import Job, Pass, prepare_job
+from earpoint.cli.recordings import add_recordings, read_recordings
+from earpoint.locating.job import Job, Pass
 from earpoint.locating.overview import EstimatePool, EvidencePool
 from earpoint.output.figures import IMAGE_FILE, check_figure_path, save_figure
 from earpoint.output.plot import plot_azimuths
@@ -25,54 +25,19 @@ _TIME_WIDTH = len("36000.00")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="*", metavar="FILE", help="recordings, folders of them, or - for stdin"
-    )
-    parser.add_argument(
-        "--pair",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("LEFT", "RIGHT"),
-        help="two mono files as one recording; may be repeated",
-    )
-    parser.add_argument(
         "--summary", action="store_true", help="one row for each source, strongest first"
     )
-    options.add_model(parser)
-    options.add_channels(parser)
     options.add_format(parser)
     parser.add_argument(
         "--plot",
         metavar="IMAGE",
         help="save a plot; with several inputs, each one's name is added to IMAGE's",
     )
-    parser.add_argument(
-        "--yaw",
-        metavar="CSV",
-        help="where the head faces over time (time_s,yaw_deg); adds world_azimuth_deg",
-    )
-    parser.add_argument(
-        "--jobs", type=int, metavar="N", help="processes for a batch (default: one for each core)"
-    )
-    options.add_span(parser)
-    options.add_tracking(parser)
-    options.add_raw_pcm(parser)
+    add_recordings(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    inputs = [*expand_folders(arguments.files), *map(tuple, arguments.pair)]
-    raw = options.raw_pcm(arguments)
-    if not inputs:
-        raise EarpointError("nothing to locate; name a recording, a folder, or - for stdin")
-    if inputs.count(STDIN) > 1:
-        raise EarpointError("stdin can be read only once; give - once")
-    if raw and inputs != [STDIN]:
-        raise EarpointError("--raw describes stdin; give - as the only input, as in - < FILE")
-    if arguments.jobs is not None and arguments.jobs < 1:
-        raise EarpointError(f"--jobs must be 1 or more; got {arguments.jobs}")
-
-    given = options.tracking_options(arguments) | options.span_options(arguments)
-    job = prepare_job(arguments.model, arguments.channels, arguments.yaw, given)
+    inputs, job, raw = read_recordings(arguments, "locate")
     record = Source if arguments.summary else Estimate
     columns = ["file", *column_names(record, with_yaw=arguments.yaw is not None)]
     widths = {"file": max(len(printable(name_of(item))) for item in inputs), "time_s": _TIME_WIDTH}
