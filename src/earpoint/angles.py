@@ -42,6 +42,14 @@ def arc_deg(reference_deg: Floats | float, estimate_deg: Floats | float) -> Floa
     return arc
 
 
+def arc_to_nearest_deg(azimuths_deg: Floats, others_deg: Floats) -> Floats:
+    """Return each azimuth's arc to the nearest of the others."""
+    others_deg = np.unique(wrap_deg(others_deg))
+    above = np.searchsorted(others_deg, wrap_deg(azimuths_deg))
+    arcs: Floats = arc_deg(others_deg.take([above - 1, above], mode="wrap"), azimuths_deg).min(0)
+    return arcs
+
+
 def covers_circle(azimuths_deg: Floats) -> bool:
     """Say whether directions surround the head closely enough to tell front from back."""
     around_deg = np.unique(azimuths_deg % 360.0)
