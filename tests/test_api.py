@@ -44,7 +44,7 @@ def test_the_docs_and_examples_import_only_what_is_public():
 def test_tracking_options_show_in_signatures_and_docstrings(function):
     parameters = inspect.signature(function).parameters
     assert parameters.keys() >= TRACKING
-    assert parameters["memory_s"].default == 30
+    assert parameters["jump_deg"].default == 15
     assert set(function.__doc__.splitlines()) >= TRACKING
 
 

@@ -43,7 +43,7 @@ def test_rows_and_osc_agree_with_locate_on_the_recording_that_sigterm_ends(tmp_p
         with server.playing(scene(40, 1.2, sample_rate_hz=RATE_HZ).audio) as player:
             assert player.wait(PATIENCE_S) == 0
         ended_s = time.time()
-        listen.out.wait_for(lambda line: float(line.split(",")[-1]) > ended_s)
+        listen.out.wait_for(lambda line: float(line.split(",")[6]) > ended_s)
         listen.process.terminate()
         assert listen.finish() == 0
         messages = receiver.messages()

@@ -65,7 +65,7 @@ def azimuths_deg(rows, column="azimuth_deg"):
 def test_rows_come_at_a_fixed_rate_and_agree_with_python(locate):
     rows, messages = locate("left.wav")
     assert not messages
-    assert ",".join(rows[0]) == "file,time_s,source,azimuth_deg,mirror_deg,confidence"
+    assert ",".join(rows[0]) == "file,time_s,source,azimuth_deg,mirror_deg,confidence,level_db"
     frames = earpoint.locate("left.wav").frames
     heard_deg = [frame.azimuth_deg for frame in frames if frame.source]
     assert azimuths_deg(rows) == pytest.approx(heard_deg, abs=0.01)
@@ -78,7 +78,9 @@ def test_a_summary_has_a_row_for_each_source_and_one_for_silence(locate, model, 
     soundfile.write("both.wav", np.concatenate([right[:16_000], left, left]), 16_000)
     soundfile.write("silence.wav", np.zeros((8000, 2)), 16_000)
     rows, _ = locate("both.wav", "--summary", "silence.wav", "--model", model)
-    assert ",".join(rows[0]) == "file,source,azimuth_deg,mirror_deg,confidence,active_s"
+    assert ",".join(rows[0]) == (
+        "file,source,azimuth_deg,mirror_deg,confidence,active_s,level_db,span_from_deg,span_to_deg"
+    )
     assert [row["file"] for row in rows] == ["both.wav", "both.wav", "silence.wav"]
     assert azimuths_deg(rows) == pytest.approx([40, -50], abs=2)
     assert azimuths_deg(rows, "mirror_deg") == pytest.approx([140, -130], abs=2)

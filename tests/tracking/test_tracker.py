@@ -26,7 +26,8 @@ def follow(frames, grid=FRONT, yaws_deg=None, thresholds=THRESHOLDS, measures=No
                 1 - arc_deg(azimuth_deg, grid.azimuths_deg) / step_deg, 0
             )
     tracker = Tracker(grid, HOP_S, thresholds, settle_options(TrackingOptions, options))
-    evidence = Evidence(HOP_S * np.arange(len(frames)), grid.azimuths_deg, density, measures or {})
+    measures = {"level_db": np.full_like(density, -30), **(measures or {})}
+    evidence = Evidence(HOP_S * np.arange(len(frames)), grid.azimuths_deg, density, measures)
     return tracker.follow(evidence, yaws_deg), tracker.sources()
 
 
@@ -147,3 +148,45 @@ def test_doubt_about_front_and_back_gives_both_twins_on_a_full_circle():
     assert rows[0][1:5] == pytest.approx((1, 20, 160, 0.95))
     assert rows[1][1:5] == pytest.approx((1, 160, None, 0.95))
     assert sorted(round(row.azimuth_deg) for row in rows[2:]) == [20, 160]
+
+
+def test_a_source_is_known_by_its_seat_though_its_last_answers_strayed():
+    strays = [{azimuth_deg: 1} for azimuth_deg in (28, 36, 44)]
+    rows, _ = follow([{20: 1}] * 30 + strays + [{}] * 30 + [{18: 1}])
+    assert numbers(rows)[-1] == 1
+
+
+def test_a_louder_source_outranks_a_faint_one_that_lasts_a_hundred_times_as_long():
+    frames = [{-40: 1, 50: 1}] * 20 + [{-40: 1}] * 1980
+    levels_db = np.tile(np.where(FRONT.azimuths_deg > 0, -25.0, -45.0), (len(frames), 1))
+    _, sources = follow(frames, measures={"level_db": levels_db})
+    assert [(s.azimuth_deg, s.level_db) for s in sources] == [
+        pytest.approx((50, -25)),
+        pytest.approx((-40, -45)),
+    ]
+
+
+def test_of_two_equally_loud_sources_the_longer_is_stronger():
+    _, sources = follow([{-40: 1}] * 10 + [{50: 1}] * 20)
+    assert [source.source for source in sources] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("grid", "path_deg", "span_deg"),
+    [(FRONT, (70, -70), (-70, 70)), (CIRCLE, (130, 230), (130, -130))],
+)
+def test_a_source_that_moved_shows_its_span_and_is_not_sure_of_one_place(grid, path_deg, span_deg):
+    _, (source,) = follow([{each: 1} for each in np.linspace(*path_deg, 100)], grid)
+    assert (source.span_from_deg, source.span_to_deg) == pytest.approx(span_deg, abs=6)
+    assert source.confidence < 0.35
+
+
+def test_jitter_a_slip_behind_and_a_turn_of_the_head_are_no_move():
+    jitter = [{30 + each: 1} for each in np.random.default_rng(0).normal(0, 3, 60)]
+    yaws_deg = np.linspace(0, 60, 60)
+    for _, (source,) in (
+        follow(jitter),
+        follow(([{30: 1}] * 10 + [{150: 1}] * 10) * 2, CIRCLE),
+        follow([{30 - yaw_deg: 1} for yaw_deg in yaws_deg], yaws_deg=yaws_deg),
+    ):
+        assert (source.span_from_deg, source.span_to_deg) == (None, None)

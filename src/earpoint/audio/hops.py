@@ -10,6 +10,7 @@ from earpoint.errors import EarpointError
 from earpoint.util.arrays import Flags, Floats
 
 _RESAMPLER_RIPPLE = 1e-5
+_LEAST_POWER = 1e-20
 
 
 def as_ears(block: ArrayLike) -> Floats:
@@ -39,6 +40,16 @@ def silent_hops(audio: Floats, hop_samples: int) -> Flags:
         steady = np.abs(hops[silent] - hops[silent, :1]) <= tolerance[silent]
         silent[silent] = steady.all(axis=(1, 2))
     return silent
+
+
+def hop_levels_db(audio: Floats, hop_samples: int) -> Floats:
+    """Return each hop's mean power in dB relative to full scale, without any DC offset."""
+    hops = audio.reshape(-1, hop_samples, 2)
+    offsets = np.full(hop_samples, 1 / hop_samples, np.float32) @ hops
+    flat = hops.reshape(len(hops), -1)
+    power = np.vecdot(flat, flat) / flat.shape[1] - np.square(offsets).mean(axis=1)
+    levels_db: Floats = 10 * np.log10(np.maximum(power, _LEAST_POWER))
+    return levels_db
 
 
 class HopCutter:

@@ -1,5 +1,6 @@
 """Running one model, with one set of options, over any number of inputs."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -65,8 +66,11 @@ class Pass:
         self, job: Job, audio: AudioInput, pool: EvidencePool | None = None, **hooks: Any
     ) -> None:
         keep_spare_memory()
+        options = job.options.copy()
+        if options["memory_s"] is None:
+            options["memory_s"] = math.inf  # A recording ends, so its seats can be kept throughout.
         self.stream = job.model.stream(
-            audio.sample_rate_hz, on_evidence=pool.add if pool else None, **hooks, **job.options
+            audio.sample_rate_hz, on_evidence=pool.add if pool else None, **hooks, **options
         )
         self.stream.skip(job.span.start_s)
         self.on_block: Callable[[Floats], object] = lambda _: None

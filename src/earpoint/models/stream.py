@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earpoint.angles import wrap_deg
-from earpoint.audio.hops import HopCutter, as_ears, silent_hops
+from earpoint.audio.hops import HopCutter, as_ears, hop_levels_db, silent_hops
 from earpoint.audio.limits import check_sample_rate
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
@@ -129,9 +129,11 @@ class Stream:
             faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
         frames.density[silent if self._tracker.forced else silent | faulty] = 0
-        evidence = Evidence(
-            times_s, self._method.grid.azimuths_deg, frames.density, frames.measures
-        )
+        measures = dict(frames.measures)
+        if "level_db" not in measures:
+            levels_db = hop_levels_db(audio, framing.hop_samples)
+            measures["level_db"] = np.broadcast_to(levels_db[:, None], frames.density.shape)
+        evidence = Evidence(times_s, self._method.grid.azimuths_deg, frames.density, measures)
         if self._on_evidence is not None:
             self._on_evidence(evidence)
         return self._tracker.follow(evidence, yaws_deg)

@@ -14,7 +14,8 @@ class Estimate(NamedTuple):
 
     `source` is a track number, from 1. `mirror_deg` is the rear twin where front cannot be told
     from back. `world_azimuth_deg` is set where the head's yaw is given, and `unix_time_s`,
-    the time of capture, by `listen`.
+    the time of capture, by `listen`. `level_db` is relative to full scale, in the mean of the
+    two channels.
     """
 
     time_s: float
@@ -24,10 +25,16 @@ class Estimate(NamedTuple):
     confidence: float | None = None
     world_azimuth_deg: float | None = None
     unix_time_s: float | None = None
+    level_db: float | None = None
 
 
 class Source(NamedTuple):
-    """One track over a whole input: where it mostly was, and how long it was heard."""
+    """One track over a whole input: where it mostly was, and how long and how loud it was.
+
+    `level_db` is the level of its mean power while it was heard. A source that moved has a span,
+    which runs counter-clockwise from `span_from_deg` to `span_to_deg`, in the world's frame where
+    the head's yaw is given. Its confidence counts only the time that it spent at `azimuth_deg`.
+    """
 
     source: int
     azimuth_deg: float
@@ -35,9 +42,30 @@ class Source(NamedTuple):
     confidence: float
     active_s: float
     world_azimuth_deg: float | None = None
+    level_db: float | None = None
+    span_from_deg: float | None = None
+    span_to_deg: float | None = None
 
 
-def column_names(record: type[Estimate | Source], *, with_yaw: bool) -> list[str]:
+class Segment(NamedTuple):
+    """One turn of one source, with pauses under half a second bridged.
+
+    `speech` tells a voice from any other sound. The other fields sum up the turn, as those of
+    `Source` sum up a track.
+    """
+
+    start_s: float
+    end_s: float
+    source: int
+    azimuth_deg: float
+    level_db: float
+    speech: bool
+    mirror_deg: float | None
+    confidence: float
+    world_azimuth_deg: float | None = None
+
+
+def column_names(record: type[Estimate | Source | Segment], *, with_yaw: bool) -> list[str]:
     """Return the fields that outputs show. A field that is added to a record is a new column."""
     hidden = {"unix_time_s"} if with_yaw else {"unix_time_s", "world_azimuth_deg"}
     return [name for name in record._fields if name not in hidden]

@@ -5,6 +5,8 @@ from typing import Annotated, TypedDict
 
 from earpoint.util.options import Option
 
+LIVE_MEMORY_S = 30.0
+
 
 class TrackingOptions(TypedDict, total=False):
     """Each is a keyword of `locate`, `locate_many` and `Model.stream`, and a flag."""
@@ -24,10 +26,10 @@ class TrackingOptions(TypedDict, total=False):
         ),
     ]
     memory_s: Annotated[
-        float,
+        float | None,
         Option(
-            "how long a silent source keeps its track number",
-            default=30.0,
+            "how long a silent source keeps its track number; by default, to the end of a "
+            f"recording, and {LIVE_MEMORY_S:g} s in a live stream",
             bounds=(0, math.inf),
             flag=("--memory", "SECONDS"),
         ),

@@ -1,9 +1,10 @@
-"""One source, followed over time and boiled down to one answer in bounded memory."""
+"""One source, followed over time."""
 
-from collections import deque
+from collections import defaultdict, deque
 
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.tracking.peaks import Peak
+from earpoint.tracking.summary import Tally
 from earpoint.tracking.yaw import SideFinder
 
 _VELOCITY_SMOOTHING_S = 0.5
@@ -12,31 +13,26 @@ _FLIP_WITHIN_S = 0.3
 _FLIP_COST_DEG = 5.0
 _TURN_LAG_S = 0.7
 _YAW_JITTER_DEG = 2.0
-
-_BIN_DEG = 5.0
-_BINS = round(360 / _BIN_DEG)
-_REACH_BINS = 2
-
-# Later and surer answers already hold the evidence behind the earlier ones, so they count for more.
-_CONFIDENCE_POWER = 4
-_MATURE_FRAMES = 8
-_LEAST_VARIANCE_DEG2 = 4.0
+_SEAT_STEP_DEG = 5.0
+_PAUSE_S = 0.3
 
 
 class Track:
-    """Where a source was last heard, how it was moving, and the tally for its summary.
+    """Where a source was last heard, how it was moving, where it usually is, and its tally.
 
     Motion is followed in the lateral angle, the azimuth folded to the front, which twins share.
     """
 
-    def __init__(self, number: int, time_s: float, azimuth_deg: float) -> None:
+    def __init__(self, number: int, time_s: float, azimuth_deg: float, tally: Tally) -> None:
         self.number = number
         self.heard_s = time_s
         self.azimuth_deg = azimuth_deg
         self.side_known = False
         self.credible = False  # false while its answers have only been forced
-        self.tally = Tally()
+        self.tally = tally
         self.lateral_deg = fold_deg(azimuth_deg)
+        self.seat_deg = self.lateral_deg  # where it has been heard most
+        self._stays: dict[float, float] = defaultdict(float)
         self.coast_deg = 0.0  # the farthest that it may have walked since
         self._velocity_deg_s = 0.0
         self._recent: deque[tuple[float, float, float]] = deque()  # time, azimuth, yaw
@@ -53,6 +49,9 @@ class Track:
         miss_deg = abs(moved_deg - halfway_deg) - abs(halfway_deg)
         if miss_deg < 0:
             miss_deg = 0.0
+        if silent_s > _PAUSE_S:
+            # The last answer before a pause may have strayed.
+            miss_deg = min(miss_deg, abs(lateral_deg - self.seat_deg))
         if peak.mirrored or not self.side_known:
             return miss_deg
         if (abs(peak.azimuth_deg) > 90) == (abs(self.azimuth_deg) > 90):
@@ -92,62 +91,7 @@ class Track:
             self._recent.append((time_s, self.azimuth_deg, yaw_deg))
             while self._recent[0][0] < time_s - _TURN_LAG_S:
                 self._recent.popleft()
-        self.tally.add(self.azimuth_deg, peak, yaw_deg, self.side_known)
-
-
-class _Histogram(dict[int, list[float]]):
-    """For each bin of azimuth: the weight, and the weighted sums of offset and confidence."""
-
-    def add(self, azimuth_deg: float, confidence: float, weight: float) -> None:
-        place = round(azimuth_deg / _BIN_DEG)
-        sums = self.get(place % _BINS) or self.setdefault(place % _BINS, [0.0, 0.0, 0.0])
-        sums[0] += weight
-        sums[1] += weight * (azimuth_deg - place * _BIN_DEG)
-        sums[2] += weight * confidence
-
-    def mode(self) -> tuple[float, float]:
-        """Return the mean azimuth and confidence around the place with most weight."""
-        centre = max(self, key=lambda place: self[place][0] + self._around(place, 1)[0])
-        weight, offset_deg, confidence = self._around(centre, _REACH_BINS)
-        return wrap_deg(centre * _BIN_DEG + offset_deg / weight), confidence / weight
-
-    def _around(self, centre: int, reach: int) -> tuple[float, float, float]:
-        weight = offset_deg = confidence = 0.0
-        for step in range(-reach, reach + 1):
-            if sums := self.get((centre + step) % _BINS):
-                weight += sums[0]
-                offset_deg += sums[1] + sums[0] * step * _BIN_DEG
-                confidence += sums[2]
-        return weight, offset_deg, confidence
-
-
-class Tally:
-    """A track's answers so far."""
-
-    def __init__(self) -> None:
-        self.frames = 0
-        self.strength = 0.0
-        self.side_known = False
-        self._from_head, self._in_world = _Histogram(), _Histogram()
-
-    def add(self, azimuth_deg: float, peak: Peak, yaw_deg: float | None, side_known: bool) -> None:
-        confidence, variance_deg2 = peak.confidence, peak.variance_deg2
-        self.frames += 1
-        sureness = confidence**_CONFIDENCE_POWER + 1e-300
-        self.strength += sureness
-        if side_known != self.side_known:
-            if not side_known:
-                return
-            # The answers until now may have been the wrong twin.
-            self.side_known = True
-            self._from_head, self._in_world = _Histogram(), _Histogram()
-        weight = (
-            sureness * min(self.frames, _MATURE_FRAMES) / (variance_deg2 + _LEAST_VARIANCE_DEG2)
-        )
-        self._from_head.add(azimuth_deg, confidence, weight)
-        if yaw_deg is not None:
-            self._in_world.add(azimuth_deg + yaw_deg, confidence, weight)
-
-    def answer(self) -> tuple[float, float, float | None]:
-        """Return the azimuth from the head, its confidence, and the azimuth in the world."""
-        return *self._from_head.mode(), self._in_world.mode()[0] if self._in_world else None
+        place_deg = _SEAT_STEP_DEG * round(lateral_deg / _SEAT_STEP_DEG)
+        self._stays[place_deg] += peak.confidence
+        if self._stays[place_deg] > self._stays[self.seat_deg]:
+            self.seat_deg = place_deg

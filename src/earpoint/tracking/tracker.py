@@ -6,8 +6,9 @@ from typing import TypeVar
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.methods.contract import Grid, Thresholds
 from earpoint.tracking.estimates import Estimate, Evidence, Source
-from earpoint.tracking.options import TrackingOptions
+from earpoint.tracking.options import LIVE_MEMORY_S, TrackingOptions
 from earpoint.tracking.peaks import Peak, PeakFinder
+from earpoint.tracking.summary import Tally
 from earpoint.tracking.track import Track
 from earpoint.util.arrays import Floats
 
@@ -26,7 +27,8 @@ class Tracker:
     ) -> None:
         self._finder = PeakFinder(grid)
         self._hop_s, self._options = hop_s, options
-        self._memory_s = options["memory_s"] + 1.5 * hop_s
+        memory_s = options["memory_s"]
+        self._memory_s = (LIVE_MEMORY_S if memory_s is None else memory_s) + 1.5 * hop_s
         self.forced = options["min_confidence"] == 0
         self._least_shown = options["min_confidence"] or 0.0
         self._start, self._keep = (
@@ -73,16 +75,25 @@ class Tracker:
                 continue
             if track is None:
                 self._numbers_given += 1
-                track = Track(self._numbers_given, time_s, peak.azimuth_deg)
+                tally = Tally(self._hop_s, self._options["offset_deg"])
+                track = Track(self._numbers_given, time_s, peak.azimuth_deg, tally)
                 self._tracks.append(track)
                 self._next_expiry_s = min(self._next_expiry_s, time_s + self._memory_s)
             track.update(time_s, peak, fold_deg(peak.azimuth_deg), yaw_deg)
             track.credible |= credible
             azimuth_deg, twin_deg = self._as_mounted(track.azimuth_deg, track.side_known)
             world_deg = None if yaw_deg is None else wrap_deg(azimuth_deg + yaw_deg)
-            estimates.append(
-                Estimate(time_s, track.number, azimuth_deg, twin_deg, peak.confidence, world_deg)
+            estimate = Estimate(
+                time_s,
+                track.number,
+                azimuth_deg,
+                twin_deg,
+                peak.confidence,
+                world_deg,
+                level_db=peak.measures["level_db"],
             )
+            track.tally.add(estimate, peak.variance_deg2)
+            estimates.append(estimate)
             if len(estimates) == self._options["sources"]:
                 break
         return estimates
@@ -105,6 +116,7 @@ class Tracker:
                 if (
                     yaw_deg is None
                     and abs(lateral_deg - track.lateral_deg) > gate_deg + track.coast_deg
+                    and abs(lateral_deg - track.seat_deg) > gate_deg
                 ):
                     continue
                 miss = track.miss_deg(time_s, peak, lateral_deg, yaw_deg or 0.0) / gate_deg
@@ -125,15 +137,7 @@ class Tracker:
         self._next_expiry_s = heard_s + self._memory_s
 
     def _summarize(self, track: Track) -> tuple[float, bool, Source]:
-        tally = track.tally
-        azimuth_deg, confidence, world_deg = tally.answer()
-        if world_deg is not None:
-            world_deg = wrap_deg(world_deg + self._options["offset_deg"])
-        mounted_deg = self._as_mounted(azimuth_deg, tally.side_known)
-        source = Source(
-            track.number, *mounted_deg, confidence, tally.frames * self._hop_s, world_deg
-        )
-        return tally.strength, track.credible, source
+        return track.tally.strength_db, track.credible, track.tally.answer()
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
         offset_deg = self._options["offset_deg"]
