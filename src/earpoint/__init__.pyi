@@ -15,6 +15,8 @@ from earpoint.evaluation.evaluate import evaluate as evaluate
 from earpoint.heads.responses import Responses as Responses
 from earpoint.heads.sofa import read_sofa as read_sofa
 from earpoint.heads.sphere import sphere_responses as sphere_responses
+from earpoint.heads.yaw import RecordedYaw as RecordedYaw
+from earpoint.heads.yaw import read_yaw as read_yaw
 from earpoint.locating.batch import locate_many as locate_many
 from earpoint.locating.listen import Listener as Listener
 from earpoint.locating.listen import listen as listen

@@ -78,8 +78,30 @@ def test_paths_are_found_as_on_the_system_that_wrote_them(folder, typed):
     assert read(folder, f'file,azimuth_deg\n"{typed}",5')[0].path == folder / NAMES[1]
 
 
-def test_excels_plain_csv_keeps_its_degree_signs(folder):
-    assert read(folder, "file;azimuth_deg\r\na.wav;22,5°".encode("cp1252"))[0].azimuth_deg == 22.5
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32", "utf-8", "utf-8-sig"])
+def test_accents_and_signs_survive_what_excel_and_powershell_save(folder, encoding):
+    text = f'"file"\tAzimuth (°)\r\n{NAMES[1]}\t–22,5°'
+    assert read(folder, text.encode(encoding)) == [Label(folder / NAMES[1], -22.5)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "start_s,duration_s\na.wav,30,1.5,2",
+        "onset,offset\na.wav,30,1.5,3.5",
+        "Begin Time (s),End Time (s),Duration\na.wav,30,1.5,3.5,2.0",
+        "end,dur\na.wav,30,3.5,2",
+        "start_ms,stop [ms]\na.wav,30,1500,3500",
+        "start,end\n,deg,ms,s\na.wav,30,1500,3.5",
+    ],
+)
+def test_a_stretch_is_read_however_its_columns_are_named(folder, text):
+    assert read(folder, f"file,azimuth_deg,{text}") == [Label(folder / "a.wav", 30, 1.5, 3.5)]
+
+
+def test_columns_that_are_not_read_are_named(folder):
+    with pytest.warns(EarpointWarning, match="nothing is read from 'side', 'skip_s';"):
+        read(folder, "file,azimuth_deg,side,Notes,skip_s\na.wav,30,right,windy,2")
 
 
 def test_stretches_repeats_and_clockwise_angles(folder):
@@ -95,7 +117,12 @@ def test_stretches_repeats_and_clockwise_angles(folder):
     [
         ("a.wav,30", "add the header file,azimuth_deg"),
         ("file,azimuth_deg\n", "no rows"),
-        ("file,azimuth_deg\na.wav,30".encode("utf-16"), "CSV UTF-8"),
+        (b"PK\3\4\0\0 a workbook", "CSV UTF-8"),
+        ("file,azimuth_deg\nщит.wav,30".encode("cp1251"), "CSV UTF-8"),
+        ("file,azimuth_deg,offset,duration\na.wav,30,2,1", "'offset' could be a start or an end"),
+        ("file,azimuth_deg,start,end,duration\na.wav,30,2,5,1", "line 2: its duration is not"),
+        ("file,azimuth_deg\na.wav,1_5", "'1_5', not a number"),
+        pytest.param("file,azimuth_deg" + "\na.wav,30" * 500_001, "500,000 lines", id="long"),
         ("file,azimuth_deg\na.wav,22,5", "line 2: has more cells"),
         ("file,azimuth_deg\n\na.wav,", "line 3: azimuth_deg is empty"),
         ("file,azimuth_deg\na.wav,30 left", "'30 left', not a number"),
@@ -103,7 +130,7 @@ def test_stretches_repeats_and_clockwise_angles(folder):
         ("file,azimuth_deg\nz.wav,30", "no file 'z.wav'"),
         ("file,azimuth_deg\na.wav,30\na.wav,60", "line 3: .*same part .* as line 2"),
         ('file,azimuth_deg,note\na.wav,30,"open\n=e.flac,60,', "quotes"),
-        ("file,azimuth_deg,start_ms\na.wav,30,500", "unit of 'start_ms'"),
+        ("file,azimuth_deg,onset_frame\na.wav,30,500", "unit of 'onset_frame'"),
         ("file,azimuth_deg,start_s,end_s\na.wav,30,2,1", "a later end"),
         ("file,azimuth,angle\na.wav,30,60", "both 'azimuth' and 'angle'"),
     ],
@@ -145,6 +172,8 @@ def test_names_carry_angles(tmp_path, azimuths_deg):
         ["left_330.wav"],
         ["back_left_45.wav"],
         ["1.wav", "2.wav", "3.wav", "4.wav"],
+        ["Voice 011.m4a", "Voice 012.m4a"],
+        ["Track 07.wav", "Track 12.wav", "Track 31.wav"],
     ],
 )
 def test_names_with_two_readings_are_refused(tmp_path, names):
@@ -162,6 +191,29 @@ def test_a_file_without_an_angle_is_named_and_left_out(tmp_path):
         assert len(read_labels(touch(tmp_path, ["30.wav", "fan.wav"]))) == 1
 
 
-def test_a_folders_own_list_goes_before_its_names(tmp_path):
-    (tmp_path / "labels.csv").write_text("file,azimuth_deg\n30.wav,-5")
+@pytest.mark.parametrize(
+    "name", ["ZOOM00{}.WAV", "TASCAM_00{}.wav", "230501_00{}.wav", "R00{}.wav"]
+)
+def test_a_recorders_counter_is_no_angle(tmp_path, name):
+    with pytest.raises(EarpointError, match="no name in it carries an angle"):
+        read_labels(touch(tmp_path, [name.format(count) for count in (10, 20, 30)]))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "azi_60_ele_-15.wav",
+        "azi_60,0_ele_-15,0.wav",
+        "el-15/60.wav",
+        "elev-15/H-15e060a.wav",
+        "IRC_1002_C_R0195_T060_P345.wav",
+    ],
+)
+def test_names_carry_elevations(tmp_path, name):
+    assert read_labels(touch(tmp_path, [name])) == [Label(tmp_path / name, 60, elevation_deg=-15)]
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "Labels.CSV", "labels.csv.csv", "labels.csv.txt"])
+def test_a_folders_own_list_goes_before_its_names(tmp_path, name):
+    (tmp_path / name).write_text("file,azimuth_deg\n30.wav,-5")
     assert read_labels(touch(tmp_path, ["30.wav"])) == [Label(tmp_path / "30.wav", -5)]

@@ -7,6 +7,7 @@ from earpoint.audio.files import STDIN
 from earpoint.audio.inputs import Input, expand_folders
 from earpoint.cli import options
 from earpoint.errors import EarpointError
+from earpoint.heads.yaw import read_yaw
 from earpoint.locating.job import Job, prepare_job
 
 
@@ -31,6 +32,15 @@ def add_recordings(parser: argparse.ArgumentParser) -> None:
         help="where the head faces over time (time_s,yaw_deg); adds world_azimuth_deg",
     )
     parser.add_argument(
+        "--yaw-positive",
+        choices=("left", "right"),
+        default="left",
+        help="the side to which that file counts; a compass counts right (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--yaw-unit", choices=("deg", "rad"), help="needed only if its values could be either"
+    )
+    parser.add_argument(
         "--jobs", type=int, metavar="N", help="processes for a batch (default: one for each core)"
     )
     options.add_span(parser)
@@ -52,5 +62,8 @@ def read_recordings(
         raise EarpointError("--raw describes stdin; give - as the only input, as in - < FILE")
     if arguments.jobs is not None and arguments.jobs < 1:
         raise EarpointError(f"--jobs must be 1 or more; got {arguments.jobs}")
+    yaw = arguments.yaw
+    if yaw is not None:
+        yaw = read_yaw(yaw, yaw_positive=arguments.yaw_positive, yaw_unit=arguments.yaw_unit)
     given = options.tracking_options(arguments) | options.span_options(arguments)
-    return inputs, prepare_job(arguments.model, arguments.channels, arguments.yaw, given), raw
+    return inputs, prepare_job(arguments.model, arguments.channels, yaw, given), raw

@@ -6,7 +6,7 @@ from earpoint.cli.console import progress, say
 from earpoint.cli.options import add_channels
 from earpoint.heads.sofa import read_sofa
 from earpoint.heads.sphere import sphere_responses
-from earpoint.heads.yaw import read_angles_over_time
+from earpoint.heads.yaw import read_source_path
 from earpoint.rendering.files import render_file
 from earpoint.rendering.scene import HISS_DB
 from earpoint.takes.labels import truth_path
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         head = sphere_responses(sample_rate_hz=_SPHERE_RATE_HZ)
     else:
         head = read_sofa(arguments.head, arguments.channels)
-    azimuth_deg = arguments.azimuth or read_angles_over_time(arguments.path, "azimuth_deg")
+    azimuth_deg = arguments.azimuth or read_source_path(arguments.path)
     with progress("rendering", 1.0) as advance:
         truth = render_file(
             arguments.sound,

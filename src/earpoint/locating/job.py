@@ -11,6 +11,7 @@ from earpoint.audio.files import AudioInput
 from earpoint.audio.span import Span, SpanOptions
 from earpoint.audio.wiring.findings import Finding
 from earpoint.errors import EarpointError, warn
+from earpoint.heads.yaw import RecordedYaw, yaw_over_time
 from earpoint.locating.overview import EvidencePool
 from earpoint.models.model import Model, as_model
 from earpoint.tracking.estimates import Estimate
@@ -48,8 +49,6 @@ def prepare_job(
     """Load and check what all inputs share, so that a fault in it is reported once."""
     settled, span = settle_options(TrackingOptions, options), Span.from_options(options)
     if yaw is not None and not callable(yaw):
-        from earpoint.heads.yaw import yaw_over_time
-
         yaw = yaw_over_time(yaw)
     model = as_model(model)
     return Job(model, model.channels if channels is None else channels, yaw, settled, span)
@@ -92,6 +91,7 @@ class Pass:
 
     def __iter__(self) -> Iterator[list[Estimate]]:
         audio = self._audio
+        self._check_yaw(audio.frames and audio.frames / audio.sample_rate_hz)
         for block in self._span.cut(audio.blocks(), audio.sample_rate_hz, audio.name):
             self.frames_read += len(block)
             self.on_block(block)
@@ -101,8 +101,19 @@ class Pass:
                 raise EarpointError(f"{self._audio.name}: {error}") from None
             yield estimates
             self._report_findings()
+        if audio.frames is None:
+            self._check_yaw(self._span.start_s + self.duration_s)
         yield self.stream.flush()
         self._report_findings()
+
+    def _check_yaw(self, length_s: float | None) -> None:
+        """Refuse a log that belongs to other audio, before any row if the length is known."""
+        if isinstance(self.yaw, RecordedYaw):
+            try:
+                self.yaw.check_counts_seconds(length_s)
+                self.yaw.check_covers(self._span.start_s, min(self._span.end_s, length_s or 0))
+            except EarpointError as error:
+                raise EarpointError(f"{self._audio.name}: {error}") from None
 
     def _report_findings(self) -> None:
         for finding in self.stream.findings:

@@ -1,6 +1,7 @@
 """Which recording holds a source at which azimuth, from a CSV file or a folder."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -8,16 +9,24 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
+
 from earpoint.angles import wrap_deg
 from earpoint.audio.files import AUDIO_SUFFIXES, audio_files_in
 from earpoint.errors import EarpointError, warn
-from earpoint.takes.names import azimuths_from_names
+from earpoint.takes.names import azimuths_from_names, elevation_from_name
+from earpoint.util.arrays import Floats
 from earpoint.util.csv_reader import CsvColumns, read_csv
 from earpoint.util.files import PathLike, open_to_read
 
 LABELS_NAME = "labels.csv"
 POSITIVE_SIGNS = {"left": 1, "right": -1}
+MAX_LABEL_LINES = 500_000
 
+# Windows hides known endings, so people type them a second time.
+_LABELS_NAMES = re.compile(r"labels((\.csv)+(\.txt)?|\.tsv)")
+_REMARKS = re.compile(r"notes?|comments?|remarks?|description", re.IGNORECASE)
+_DURATION_TOLERANCE_S = 0.11  # Each of three figures may be rounded to a tenth.
 _TRUTH_SUFFIX = ".truth.csv"
 _MOVING = "it follows a moving source, and a label is one fixed azimuth"
 
@@ -32,6 +41,7 @@ class Label:
     azimuth_deg: float
     start_s: float = 0.0
     end_s: float = math.inf
+    elevation_deg: float = 0.0
 
     @property
     def name(self) -> str:
@@ -74,8 +84,11 @@ def read_labels(
         if path.name.endswith(_TRUTH_SUFFIX) and _is_moving(path):
             raise EarpointError(f"{path}: {_MOVING}; render it at one azimuth")
         return _read_labels_csv(path, sign)
-    if (path / LABELS_NAME).is_file():
-        return _read_labels_csv(path / LABELS_NAME, sign)
+    lists = [file for file in sorted(path.iterdir()) if _LABELS_NAMES.fullmatch(file.name.lower())]
+    if len(lists) > 1 and path / LABELS_NAME not in lists:
+        raise EarpointError(f"{path}: holds {lists[0].name} and {lists[1].name}; name one of them")
+    if lists:
+        return _read_labels_csv(lists[0] if len(lists) == 1 else path / LABELS_NAME, sign)
 
     files = [file for file in audio_files_in(path) if file.resolve() not in ignore]
     labels = []
@@ -86,14 +99,15 @@ def read_labels(
             labels += _read_labels_csv(truth, 1)
     rest = [file for file in files if not truth_path(file).is_file()]
     named = azimuths_from_names(path, rest, sign)
-    labels += [Label(file, left_positive_deg(azimuth_deg)) for file, azimuth_deg in named.items()]
+    for file, azimuth_deg in named.items():
+        elevation_deg = elevation_from_name(file.relative_to(path))
+        labels.append(Label(file, left_positive_deg(azimuth_deg), elevation_deg=elevation_deg))
     cure = "name takes like -30.wav or left_45deg.wav, or list them in a CSV of file,azimuth_deg"
     if not labels:
         raise EarpointError(f"{path}: no name in it carries an angle; {cure}")
     for file in rest:
         if file not in named:
-            message = f"{file}: left out, as its name carries no angle; {cure}"
-            warn(message)
+            warn(f"{file}: left out, as its name carries no angle; {cure}")
     return labels
 
 
@@ -103,23 +117,48 @@ def _is_moving(truth: Path) -> bool:
 
 
 def _read_labels_csv(path: Path, sign: int) -> list[Label]:
-    sheet = read_csv(path, ("file", "azimuth_deg"), ("start_s", "end_s"))
-    azimuths_deg = sheet.numbers("azimuth_deg")
-    starts_s, ends_s = sheet.numbers("start_s", 0.0), sheet.numbers("end_s", math.inf)
+    optional = ("start_s", "end_s", "duration_s", "elevation_deg")
+    sheet = read_csv(path, ("file", "azimuth_deg"), optional, max_lines=MAX_LABEL_LINES)
+    if unread := [heading for heading in sheet.unread if not _REMARKS.fullmatch(heading)]:
+        warn(
+            f"{path}: nothing is read from {', '.join(map(repr, unread))}; the columns that count "
+            f"are file, azimuth_deg, {', '.join(optional)}"
+        )
+    azimuths_deg, elevations_deg = sheet.numbers("azimuth_deg"), sheet.numbers("elevation_deg", 0.0)
+    columns = np.stack([azimuths_deg, *_stretches_s(sheet), wrap_deg(elevations_deg)], axis=1)
     rows: dict[Label, int] = {}
     listing = cache(_listing)
-    for row, (azimuth_deg, start_s, end_s) in enumerate(
-        zip(azimuths_deg.tolist(), starts_s.tolist(), ends_s.tolist(), strict=True)
-    ):
+    for row, (azimuth_deg, start_s, end_s, elevation_deg) in enumerate(columns.tolist()):
         if abs(azimuth_deg) > 360:
             raise sheet.refusal(row, f"{azimuth_deg:g} is no azimuth", "give -360 to 360 degrees")
         if not 0 <= start_s < end_s:
             cause = f"runs from {start_s:g} s to {end_s:g} s"
             raise sheet.refusal(row, cause, "give a start of 0 or more, and a later end")
         file = _find_file(sheet, row, path.parent, listing)
-        rows.setdefault(Label(file, left_positive_deg(azimuth_deg, sign), start_s, end_s), row)
+        label = Label(file, left_positive_deg(azimuth_deg, sign), start_s, end_s, elevation_deg)
+        rows.setdefault(label, row)
     _check_overlaps(sheet, rows)
     return list(rows)
+
+
+def _stretches_s(sheet: CsvColumns) -> tuple[Floats, Floats]:
+    """Return each row's start and end, from whichever of start, end and duration it gives."""
+    start, end = (sheet.headings.get(column, "").lower() for column in ("start_s", "end_s"))
+    if end.startswith("offset") and not start.startswith("onset"):
+        raise EarpointError(
+            f"{sheet.name}: {sheet.headings['end_s']!r} could be a start or an end; "
+            "call it start_s or end_s"
+        )
+    starts_s, ends_s, durations_s = (
+        sheet.numbers(column, math.nan) for column in ("start_s", "end_s", "duration_s")
+    )
+    clashes = np.abs(starts_s + durations_s - ends_s) > _DURATION_TOLERANCE_S
+    if clashes.any():
+        cause = "its duration is not the time from its start to its end"
+        raise sheet.refusal(int(clashes.argmax()), cause, "remove one of the three")
+    starts_s = np.nan_to_num(np.where(np.isnan(starts_s), ends_s - durations_s, starts_s))
+    ends_s = np.where(np.isnan(ends_s), starts_s + durations_s, ends_s)
+    return starts_s.round(9), np.where(np.isnan(ends_s), math.inf, ends_s.round(9))
 
 
 def _check_overlaps(sheet: CsvColumns, rows: dict[Label, int]) -> None:
@@ -135,7 +174,7 @@ def _check_overlaps(sheet: CsvColumns, rows: dict[Label, int]) -> None:
 
 def _find_file(sheet: CsvColumns, row: int, folder: Path, listing: Listing) -> Path:
     """Find a row's file as the system on which the row was typed would."""
-    typed = sheet.cells["file"][row]
+    typed: str = sheet.cells["file"][row]
     if not typed or "\0" in typed or len(typed) > 4096:
         raise sheet.refusal(row, "names no file", "fill it in or delete the row")
     windows = PureWindowsPath(typed)
@@ -153,7 +192,9 @@ def _find_file(sheet: CsvColumns, row: int, folder: Path, listing: Listing) -> P
             raise sheet.refusal(row, cause, "write the name exactly")
         if found:
             return found[0]
-    raise sheet.refusal(row, f"there is no file {typed!r}", "give its path from the CSV's folder")
+    cure = "give its path from the CSV's folder"
+    cure += "" if typed.isascii() else ', and if the name is garbled, save the list as "CSV UTF-8"'
+    raise sheet.refusal(row, f"there is no file {typed!r}", cure)
 
 
 def _spellings(folder: Path, name: str, listing: Listing) -> list[Path]:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from earpoint.angles import wrap_deg
 from earpoint.errors import EarpointError
-from earpoint.util.csv_reader import MINUS_SIGNS
+from earpoint.util.csv_numbers import MINUS_SIGNS
 
 _NUMBER = re.compile(
     r"(?:(?<![a-z])(?P<before>[a-z]+)(?P<gap>[_ =(]*-*?[_ ]*?))?"
@@ -19,8 +20,17 @@ _ANGLE_WORD = re.compile(
     r"(az|azi|azim|azimuth|angle|deg|left|right|l|r)?(minus|neg|m|plus|pos|p)?"
 )
 _OTHER_WORD = re.compile(
-    r"take|rec|recording|trial|run|rep|mic|ch|spk|speaker|room|session|part|copy|v|el|elev|elevation"
+    r"take|rec|recording|trial|run|rep|mic|ch|spk|speaker|room|session|part|copy|v"
 )
+_ELEVATION = re.compile(
+    r"(?<![a-z])el(?:e|ev|evation)?[_ =]*(?P<sign>[+-]|m|minus|neg|p|)(?P<digits>\d+(?:[.,p]\d+)?)"
+)
+_COUNTER = re.compile(r"\d{4,}")
+# How the MIT KEMAR and the IRCAM LISTEN sets name their impulse responses.
+_PUBLISHED_NAMES = {
+    re.compile(r"^h(-?\d+)e(\d{3})a$"): r"el\1_az\2",
+    re.compile(r"^irc_.*_t(\d{3})_p(\d{3})$"): r"az\1_el\2",
+}
 _OTHER_UNIT = re.compile(r"k|khz|hz|bit|ch|m|cm|db|s|ms")
 _COPY_NUMBER = re.compile(r" \(\d\)$")
 _NAMED_DEG = {"front": 0.0, "ahead": 0.0, "center": 0.0, "centre": 0.0}
@@ -69,15 +79,27 @@ def azimuths_from_names(folder: Path, files: Sequence[Path], sign: int) -> dict[
     return azimuths_deg
 
 
+def elevation_from_name(relative: Path) -> float:
+    """Return the elevation in a path such as azi_60_ele_-15.wav, or 0 if it gives none."""
+    if not (match := _ELEVATION.search("/".join(_components(relative)))):
+        return 0.0
+    size_deg = float(re.sub("[,p]", ".", match["digits"]))
+    return float(wrap_deg(size_deg if match["sign"] in ("", "+", "p") else -size_deg))
+
+
 def _components(relative: Path) -> list[str]:
     names = (*relative.parent.parts, _COPY_NUMBER.sub("", relative.stem))
-    return [name.translate(MINUS_SIGNS).casefold() for name in names]
+    *folders, stem = (name.translate(MINUS_SIGNS).casefold() for name in names)
+    for pattern, plain in _PUBLISHED_NAMES.items():
+        stem = pattern.sub(plain, stem)
+    return [*folders, stem]
 
 
 def _numbers(components: list[str]) -> list[_Number]:
     """Return the numbers that could be an azimuth."""
     found: list[_Number] = []
-    for depth, name in enumerate(components):
+    for depth, component in enumerate(components):
+        name = _ELEVATION.sub("el", component)
         for match in _NUMBER.finditer(name):
             before, after = match["before"] or "", match["after"].lstrip("_ -")
             word = _ANGLE_WORD.fullmatch(before)
@@ -88,9 +110,11 @@ def _numbers(components: list[str]) -> list[_Number]:
             touching = not match["sign"] and (
                 not match["gap"] or (followed and len(match["digits"]) == 1)
             )
-            counts_other = bool(_OTHER_WORD.fullmatch(before)) and (touching or "el" in before)
+            counts_other = touching and _OTHER_WORD.fullmatch(before)
+            # Recorders count in four digits, as in ZOOM0010 and TASCAM_0030.
+            is_counter = _COUNTER.fullmatch(match["digits"]) and len(angle_word) < 2
             value = float(re.sub("[,p]", ".", match["digits"]))
-            if value > 360 or (counts_other and ("el" in before or not in_degrees)):
+            if value > 360 or ((counts_other or is_counter) and not in_degrees):
                 continue
             if _OTHER_UNIT.fullmatch(after):
                 continue
@@ -125,7 +149,7 @@ def _choose(numbers: dict[Path, list[_Number]]) -> dict[Path, _Number]:
     crowded = [file for file, found in unmarked.items() if len({n.value for n in found}) > 1]
     if not crowded:
         values = [found[0].value for found in unmarked.values()]
-        if len(set(values)) > 2 and _like_a_count(values):
+        if _like_a_count(values):
             raise _two_readings(next(iter(unmarked)), "an angle, or the number of a take")
         return chosen | {file: found[0] for file, found in unmarked.items()}
 
@@ -143,9 +167,14 @@ def _choose(numbers: dict[Path, list[_Number]]) -> dict[Path, _Number]:
 
 def _like_a_count(values: list[float]) -> bool:
     distinct = np.unique(np.abs(values))
-    # Only a count runs in ones without ever reaching the other side of the head.
-    one_sided = (min(values) >= 0 or max(values) <= 0) and distinct[-1] < 180
-    return bool(len(distinct) > 1 and one_sided and np.median(np.diff(distinct)) == 1)
+    # Only a count runs in ones without ever reaching the other side of the head. With takes
+    # deleted from it, it still starts after 0 and follows no coarser grid.
+    if len(distinct) < 2 or min(values) < 0 < max(values) or distinct[-1] >= 180:
+        return False
+    if (distinct % 1).any():
+        return False
+    gridless = len(distinct) > 2 and distinct[0] > 0 and np.gcd.reduce(distinct.astype(int)) < 3
+    return bool(gridless or np.median(np.diff(distinct)) == 1)
 
 
 def _like_angles(numbers: list[_Number]) -> bool:

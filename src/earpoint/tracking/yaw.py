@@ -24,6 +24,8 @@ def yaws_at(yaw: YawOverTime, times_s: Floats) -> Floats:
     """Ask a user's function for the yaw at each time. It may give one number for them all."""
     try:
         yaws_deg = np.full(times_s.shape, yaw(times_s), float)
+    except EarpointError:
+        raise
     except (TypeError, ValueError) as error:
         raise EarpointError(
             f"the yaw function must turn an array of seconds into as many degrees ({error})"

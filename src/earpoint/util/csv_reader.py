@@ -4,118 +4,145 @@ import csv
 import io
 import math
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earpoint.errors import EarpointError
 from earpoint.util.arrays import Floats
+from earpoint.util.csv_numbers import UNITS, Unit, parse_numbers
 from earpoint.util.files import PathLike, open_to_read
 
 MAX_CSV_BYTES = 200_000_000
+MAX_CSV_LINES = 20_000_000
 
+# The first that fits is taken: a table has too few words to be judged by its language.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _DELIMITERS = ",;\t| "
 _MOST_TITLE_LINES = 100
-_UNREADABLE = "\N{REPLACEMENT CHARACTER}"
-_AS_UTF8 = 'save it as "CSV UTF-8"'
+_ROWS_AT_A_TIME = 2**12
 _PADDING = " \t\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_TEXT = np.dtypes.StringDType()
 
-# A yaw is often in radians and a time in milliseconds, so those headings must state their unit.
+# What a column may be called, apart from its unit.
 _HEADINGS = {
     "file": r"(audio)?file(name|path)?|path|recording",
-    "azimuth_deg": r"(az|azimuth|angle)(deg|degrees?)?",
-    "start_s": r"start(time)?(s|secs?|seconds?)?",
-    "end_s": r"(end|stop)(time)?(s|secs?|seconds?)?",
-    "time_s": r"time(s|secs?|seconds?)",
-    "yaw_deg": r"(head)?yaw(deg|degrees?)",
+    "azimuth_deg": r"az|azi|azim|azimuth|angle",
+    "elevation_deg": r"el|ele|elev|elevation",
+    "start_s": r"(start|begin|onset)(time)?",
+    "end_s": r"(end|stop|offset)(time)?",
+    "duration_s": r"dur|duration",
+    "time_s": r"time",
+    "yaw_deg": r"(head)?yaw",
 }
-_UNITS = {"deg": rf"(°|º|˚|{_UNREADABLE}|deg\.?|degrees?)$", "s": r"(s|secs?|seconds?)$"}
-_ANY_UNIT = re.compile("|".join(_UNITS.values()))
-MINUS_SIGNS = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_GROUPED = re.compile(r"[+-]?\d{1,3}(?P<mark>[.,'])\d{3}((?P=mark)\d{3})*(?!(?P=mark))[.,]\d+")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_OFTEN_IN_OTHER_UNITS = ("time_s", "yaw_deg")
+_NO_READING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 
 
 @dataclass(frozen=True)
 class CsvColumns:
-    """The wanted columns of a CSV file, as text, with the line on which each row ends."""
+    """The wanted columns of a CSV file, as text, with the line on which each row ends.
+
+    `headings` and `units` are as the file gives them; `unread` holds its other headings.
+    """
 
     name: str
     delimiter: str
-    lines: list[int]
-    cells: dict[str, list[str]]
+    lines: Sequence[int]
+    cells: dict[str, NDArray[Any]]
+    headings: dict[str, str]
+    units: dict[str, Unit]
+    unread: list[str]
 
     def refusal(self, row: int, cause: str, cure: str) -> EarpointError:
-        cure = _AS_UTF8 if _UNREADABLE in cause else cure
         return EarpointError(f"{self.name}, line {self.lines[row]}: {cause}; {cure}")
 
     def numbers(self, column: str, blank: float | None = None) -> Floats:
-        """Return a column in the unit that ends its name. Empty cells need a value, `blank`."""
-        unit = re.compile(_UNITS[column.rpartition("_")[2]])
-        spelled = [_bare_number(cell, unit) for cell in self.cells[column]]
-        decimal_marks = self._decimal_marks(spelled) if column.endswith("_s") else ".,"
-        values = np.empty(len(spelled))
-        for row, text in enumerate(spelled):
-            if not text and blank is not None and not self.cells[column][row]:
-                values[row] = blank
-                continue
-            if grouped := _GROUPED.fullmatch(text):
-                text = text.replace(grouped["mark"], "")
-            elif _THOUSANDS_OR_DECIMALS.fullmatch(text) and text[-4] not in decimal_marks:
-                cause = f"{column} {text!r} could be thousands or decimals"
+        """Return a column in the unit that ends its name.
+
+        `blank` stands for cells that are empty or say NaN, and for a column that the file lacks.
+        """
+        if column not in self.cells:
+            return np.full(len(self.lines), blank, float)
+        cells, unit = self.cells[column], self.units[column]
+        usual_marks = ("." if self.delimiter == "," else ".,") if column.endswith("_s") else None
+        values = parse_numbers(cells, unit, usual_marks) * unit.size
+        for row in map(int, np.flatnonzero(~np.isfinite(values))):
+            cell = cells[row]
+            if np.isinf(values[row]):
+                cause = f"{column} {cell!r} could be thousands or decimals"
                 raise self.refusal(row, cause, "write it without a thousands separator")
-            values[row] = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-            if not math.isfinite(values[row]):
-                cell = self.cells[column][row]
+            if blank is None or cell.casefold() not in _NO_READING:
                 cause = f"{column} is {cell[:40]!r}, not a number" if cell else f"{column} is empty"
                 raise self.refusal(row, cause, "write a number such as 22.5")
+            values[row] = blank
         return values
 
-    def _decimal_marks(self, spelled: list[str]) -> str:
-        """Return the marks that part decimals, to settle what 1,250 or 1.250 means."""
-        plain = "".join(
-            text[max(text.rfind(","), text.rfind("."), 0) :][:1]
-            for text in spelled
-            if not _THOUSANDS_OR_DECIMALS.fullmatch(text)
-        )
-        shown = "".join(mark for mark in ".," if mark in plain)
-        return shown or ("." if self.delimiter == "," else ".,")
 
-
-def read_csv(path: PathLike, required: Sequence[str], optional: Sequence[str] = ()) -> CsvColumns:
+def read_csv(
+    path: PathLike,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    max_lines: int = MAX_CSV_LINES,
+) -> CsvColumns:
     """Read the named columns of a CSV file, in any order, letter case and delimiter.
 
-    Titles above the header, blank rows, comments and other columns are passed over. An optional
-    column that the file lacks comes back as empty cells.
+    Titles above the header, blank rows, comments and other columns are passed over.
     """
-    with open_to_read(path) as file:
-        content = io.BufferedReader(file).read(MAX_CSV_BYTES + 1)  # type: ignore[type-var]
-    if len(content) > MAX_CSV_BYTES:
-        raise EarpointError(f"{path}: is over the limit of {MAX_CSV_BYTES:,} bytes; thin it out")
-    lines = io.StringIO(content.decode("utf-8-sig", errors="replace"), newline=None)
-    header_line, delimiter, header = _find_header(str(path), lines, required)
-    places = _places(str(path), header, [*required, *optional])
+    name, text = str(path), _text_of(path, max_lines)
+    header_line, delimiter, header = _find_header(name, text, required)
+    places = _places(name, header, [*required, *optional])
+    lines = array("L")
+    rows = _rows(name, text, delimiter, header, header_line, lines)
 
-    sheet = CsvColumns(str(path), delimiter, [], {column: [] for column in places})
-    for line, row in _rows(str(path), lines, delimiter, header_line):
-        if row == header or not any(row) or (row[0].startswith("#") and not any(row[1:])):
-            continue
-        cells = [row[n] if n is not None and n < len(row) else "" for n in places.values()]
-        if not sheet.lines and _gives_units(f"{path}, line {line}", places, cells):
-            continue
-        sheet.lines.append(line)
-        if any(row[len(header) :]):
-            cure = f"quote any cell that holds {delimiter!r}, and write decimals as 22.5"
-            raise sheet.refusal(-1, "has more cells than the header", cure)
-        for column, cell in zip(sheet.cells.values(), cells, strict=True):
-            column.append(cell)
-    if not sheet.lines:
+    first = list(islice(rows, 1))
+    unit_row = [""] * len(header)
+    if first and _gives_units([first[0][place] for place in places.values()]):
+        unit_row = first.pop()
+        lines.pop()
+    units = {
+        column: _unit(name, column, header[place], unit_row[place])
+        for column, place in places.items()
+        if _units_of(column)
+    }
+    rows = chain(first, rows)
+    parts: dict[str, list[NDArray[Any]]] = {column: [] for column in places}
+    while some := list(islice(rows, _ROWS_AT_A_TIME)):
+        for column, place in places.items():
+            parts[column].append(np.array([row[place].strip(_PADDING) for row in some], _TEXT))
+    if not lines:
         raise EarpointError(f"{path}: has a header but no rows; add them")
-    return sheet
+    cells = {column: np.concatenate(parts.pop(column)) for column in places}
+    headings = {column: header[place] for column, place in places.items()}
+    unread = [heading for heading in header if heading and heading not in headings.values()]
+    return CsvColumns(name, delimiter, lines, cells, headings, units, unread)
+
+
+def _text_of(path: PathLike, max_lines: int) -> Iterator[str]:
+    """Return a file's lines, whatever their encoding and ending."""
+    from charset_normalizer import from_bytes
+
+    with open_to_read(path) as file:
+        content = bytearray()
+        while len(content) <= MAX_CSV_BYTES and (piece := file.read(2**20)):
+            content += piece
+    if len(content) > MAX_CSV_BYTES or max(map(content.count, (b"\n", b"\r"))) > max_lines:
+        raise EarpointError(
+            f"{path}: is over the limit of {MAX_CSV_BYTES // 10**6} MB or {max_lines:,} lines; "
+            "thin it out"
+        )
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not readings:
+        raise EarpointError(f'{path}: is not text that Earpoint reads; save it as "CSV UTF-8"')
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))
+    # A StringIO would take four bytes for each character.
+    return io.TextIOWrapper(io.BytesIO(str(text).encode()), "utf-8")
 
 
 def _find_header(
@@ -125,7 +152,7 @@ def _find_header(
     cure = f"add the header {','.join(required)}"
     for number, line in enumerate(islice(lines, _MOST_TITLE_LINES), 1):
         if "\0" in line:
-            cure = _AS_UTF8
+            cure = 'save it as "CSV UTF-8"'
             break
         for delimiter in _DELIMITERS:
             cells = next(
@@ -138,64 +165,94 @@ def _find_header(
 
 
 def _key(heading: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", heading.casefold().replace("°", "deg"))
+    return re.sub(r"[\W_]", "", re.sub("[°º˚]", "deg", heading.casefold()))
+
+
+def _units_of(column: str) -> tuple[Unit, ...]:
+    return UNITS.get(column.rpartition("_")[2], ())
 
 
 def _matches(column: str, header: list[str]) -> list[int]:
-    """Return where a column stands. Its own name goes before its other spellings."""
+    """Return where a column stands: by its own name, or by another with a unit, or without."""
+    name, units = _HEADINGS[column], "|".join(unit.spellings for unit in _units_of(column))
     keys = [_key(heading) for heading in header]
-    exact = [place for place, key in enumerate(keys) if key == _key(column)]
-    return exact or [n for n, key in enumerate(keys) if re.fullmatch(_HEADINGS[column], key)]
+    for pattern in (_key(column), f"({name})(in)?({units})", name):
+        if found := [place for place, key in enumerate(keys) if re.fullmatch(pattern, key)]:
+            break
+    return found
 
 
-def _places(name: str, header: list[str], columns: list[str]) -> dict[str, int | None]:
-    places: dict[str, int | None] = {}
+def _places(name: str, header: list[str], columns: list[str]) -> dict[str, int]:
+    places = {}
     for column in columns:
         found = _matches(column, header)
         if len(found) > 1:
             twins = " and ".join(repr(header[place]) for place in found)
             raise EarpointError(f"{name}: both {twins} could be {column}; rename one")
-        stem = column.partition("_")[0]
-        if not found and (near := [text for text in header if _key(text).startswith(stem)]):
+        if found:
+            places[column] = found[0]
+        elif near := [text for text in header if _opens_with(_HEADINGS[column], text)]:
             raise EarpointError(f"{name}: the unit of {near[0]!r} is unclear; call it {column}")
-        places[column] = found[0] if found else None
     return places
 
 
-def _gives_units(where: str, columns: Iterable[str], cells: list[str]) -> bool:
-    """Say whether a row states the columns' units, as loggers do; refuse other units than ours."""
-    units = [cell.casefold().strip("-[]()") for cell in cells]
-    ours = [
-        bool(re.fullmatch(_UNITS.get(column.rpartition("_")[2], ".*"), unit))
-        for column, unit in zip(columns, units, strict=True)
-    ]
-    if not any(_ANY_UNIT.fullmatch(unit) for unit in units) or re.search(r"\d", "".join(units)):
-        return False
-    for unit, is_ours in zip(units, ours, strict=True):
-        if unit and not is_ours:
-            raise EarpointError(f"{where}: gives the unit {unit!r}; convert to seconds and degrees")
-    return True
+def _opens_with(pattern: str, heading: str) -> bool:
+    """Say whether a heading's first word fits, as that of start_frame or onsetSample does."""
+    return bool(re.match(f"(?i:{pattern})(?![a-z])", heading))
+
+
+def _gives_units(cells: list[str]) -> bool:
+    """Say whether a row states the columns' units, as loggers do."""
+    known = "|".join(unit.spellings for units in UNITS.values() for unit in units)
+    named = any(re.fullmatch(known, _key(cell)) for cell in cells)
+    return named and not re.search(r"\d", "".join(cells))
+
+
+def _unit(name: str, column: str, heading: str, below: str) -> Unit:
+    """Return the unit that a column's heading states, or the cell below it."""
+    key, units = _key(heading), _units_of(column)
+    bare = re.fullmatch(_HEADINGS[column], key)
+    if bare and not _key(below) and column not in _OFTEN_IN_OTHER_UNITS:
+        return units[0]
+    for unit in units:
+        in_heading = re.fullmatch(f"({_HEADINGS[column]})(in)?({unit.spellings})", key)
+        in_cell = re.fullmatch(unit.spellings, _key(below))
+        if (in_cell and (bare or in_heading)) or (in_heading and not _key(below)):
+            return unit
+    under = f" with {below!r} below it" if below else ""
+    raise EarpointError(f"{name}: the unit of {heading!r}{under} is unclear; call it {column}")
 
 
 def _rows(
-    name: str, lines: Iterator[str], delimiter: str, header_line: int
-) -> Iterator[tuple[int, list[str]]]:
+    name: str,
+    text: Iterator[str],
+    delimiter: str,
+    header: list[str],
+    header_line: int,
+    lines: "array[int]",
+) -> Iterator[list[str]]:
+    """Yield each row of data, as wide as the header, and add its line's number to `lines`."""
     # Without `strict`, a quote left open would swallow all later rows.
-    trimmed = (line.rstrip(" \n") + "\n" for line in lines)
+    trimmed = (line.rstrip(" \n") + "\n" for line in text)
     reader = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True)
+    width = len(header)
     try:
         for row in reader:
-            yield header_line + reader.line_num, [cell.strip(_PADDING) for cell in row]
+            opening = row[0].strip(_PADDING) if row else ""
+            if len(row) != width or not opening or opening[0] == "#" or opening == header[0]:
+                row = [cell.strip(_PADDING) for cell in row]
+                if row == header or not any(row) or (opening[:1] == "#" and not any(row[1:])):
+                    continue
+                if any(row[width:]):
+                    raise EarpointError(
+                        f"{name}, line {header_line + reader.line_num}: has more cells than the "
+                        f"header; quote any cell that holds {delimiter!r}, "
+                        "and write decimals as 22.5"
+                    )
+                row += [""] * (width - len(row))
+            lines.append(header_line + reader.line_num)
+            yield row
     except csv.Error as error:
         raise EarpointError(
             f"{name}, line {header_line + reader.line_num}: is not CSV ({error}); check its quotes"
         ) from None
-
-
-def _bare_number(cell: str, unit: re.Pattern[str]) -> str:
-    """Strip what people type around a number: its unit, spaces, a spreadsheet's apostrophe."""
-    if _NUMBER.fullmatch(cell):
-        return cell
-    text = unit.sub("", cell.casefold()).translate(MINUS_SIGNS)
-    text = unicodedata.normalize("NFKC", text).strip().removeprefix("'")
-    return re.sub(r"(?<=[+-]) +|(?<=\d) (?=\d{3}(?!\d))", "", text)
