@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from support.environment import require
 from support.scenes import scene, speech, sphere_head, takes, write_sofa, write_sound
+from support.voices import interview
 
 import earpoint
 from earpoint.cli.main import main
@@ -38,6 +39,7 @@ def users_files(tmp_path_factory):
     """The files that the docs assume a reader has."""
     folder = tmp_path_factory.mktemp("files")
     write_sound(folder / "talk.wav", scene(30, 2, snr_db=25))
+    write_sound(folder / "interview.wav", earpoint.Sound(interview()[0], 16_000))
     write_sound(folder / "speech.wav", speech(2))
     for seed in range(2):
         write_sound(folder / f"speech/voice{seed}.wav", speech(4, seed=seed))

@@ -22,6 +22,8 @@ from earpoint.locating.listen import Listener as Listener
 from earpoint.locating.listen import listen as listen
 from earpoint.locating.locate import locate as locate
 from earpoint.locating.result import Result as Result
+from earpoint.locating.segments import Segments as Segments
+from earpoint.locating.segments import segments as segments
 from earpoint.models.model import Model as Model
 from earpoint.models.model import load as load
 from earpoint.models.stream import Stream as Stream
@@ -30,6 +32,7 @@ from earpoint.rendering.scene import render as render
 from earpoint.takes.agreement import Suspect as Suspect
 from earpoint.tracking.estimates import Estimate as Estimate
 from earpoint.tracking.estimates import Evidence as Evidence
+from earpoint.tracking.estimates import Segment as Segment
 from earpoint.tracking.estimates import Source as Source
 
 __version__: str

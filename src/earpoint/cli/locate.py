@@ -7,18 +7,24 @@ from pathlib import Path
 
 from earpoint.audio.decoder import RawPcm
 from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, bytes_of, name_of, open_input, paths_of
+from earpoint.audio.inputs import Input, bytes_of, name_of, open_input
 from earpoint.cli import options
 from earpoint.cli.batch import Advance, write_in_order
 from earpoint.cli.console import progress
-from earpoint.cli.recordings import add_recordings, read_recordings
+from earpoint.cli.recordings import (
+    add_plot,
+    add_recordings,
+    plot_paths,
+    read_recordings,
+    read_through,
+)
 from earpoint.locating.job import Job, Pass
 from earpoint.locating.overview import EstimatePool, EvidencePool
-from earpoint.output.figures import IMAGE_FILE, check_figure_path, save_figure
+from earpoint.output.figures import save_figure
 from earpoint.output.plot import plot_azimuths
 from earpoint.output.rows import RowWriter, settle_format
 from earpoint.tracking.estimates import Estimate, Source, column_names
-from earpoint.util.files import printable, refuse_overwrites
+from earpoint.util.files import printable
 
 _TIME_WIDTH = len("36000.00")
 
@@ -28,11 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--summary", action="store_true", help="one row for each source, strongest first"
     )
     options.add_format(parser)
-    parser.add_argument(
-        "--plot",
-        metavar="IMAGE",
-        help="save a plot; with several inputs, each one's name is added to IMAGE's",
-    )
+    add_plot(parser)
     add_recordings(parser)
 
 
@@ -48,28 +50,12 @@ def run(arguments: argparse.Namespace) -> int:
         failures = write_in_order(
             partial(_write_rows, job, raw, arguments.summary),
             partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
-            list(zip(inputs, _plot_paths(arguments, inputs), strict=True)),
+            list(zip(inputs, plot_paths(arguments, inputs), strict=True)),
             sizes_bytes,
             1 if STDIN in inputs else arguments.jobs,
             advance,
         )
     return 1 if failures else 0
-
-
-def _plot_paths(arguments: argparse.Namespace, inputs: list[Input]) -> list[Path] | list[None]:
-    if arguments.plot is None:
-        return [None] * len(inputs)
-    check_figure_path(arguments.plot)
-    plot = Path(arguments.plot)
-    paths = [plot]
-    if len(inputs) > 1:
-        stems = [Path(paths_of(item)[0]).stem for item in inputs]
-        if len({stem.casefold() for stem in stems}) < len(stems):
-            stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
-        paths = [plot.with_name(f"{plot.stem}-{stem}{plot.suffix}") for stem in stems]
-    recordings = [path for item in inputs for path in paths_of(item)]
-    refuse_overwrites(paths, [*recordings, arguments.model, arguments.yaw], IMAGE_FILE)
-    return paths
 
 
 def _write_rows(
@@ -84,23 +70,16 @@ def _write_rows(
     (item, plot), method = item_and_plot, job.model.method
     evidence = EvidencePool(method.grid.azimuths_deg) if plot else None
     shown = EstimatePool(method.framing.hop_s)
-    size_bytes, reported_bytes, interrupt = bytes_of(item), 0.0, None
+
+    def take(estimates: list[Estimate]) -> None:
+        if not summary:
+            writer.write_named({"file": audio.name, **e._asdict()} for e in estimates)
+        if plot:
+            shown.add(estimates)
+
     with open_input(item, job.channels, raw) as audio:
         run = Pass(job, audio, evidence)
-        try:
-            for estimates in run:
-                if not summary:
-                    writer.write_named({"file": audio.name, **e._asdict()} for e in estimates)
-                if plot:
-                    shown.add(estimates)
-                advance(run.share_read * size_bytes - reported_bytes)
-                reported_bytes = run.share_read * size_bytes
-        except KeyboardInterrupt as stop:
-            # Ctrl-C is how an endless stream ends, so its summary and plot are still due.
-            if item != STDIN:
-                raise
-            interrupt = stop
-        advance(size_bytes - reported_bytes)
+        interrupt = read_through(run, item, advance, take)
     if summary:
         sources = [source._asdict() for source in run.stream.sources]
         writer.write_named({"file": audio.name, **source} for source in sources or [{}])

@@ -22,6 +22,7 @@ from earpoint.util.process import keep_spare_memory
 COMMANDS = {
     "demo": "locate a synthetic scene and show the truth beside the estimate",
     "locate": "find the direction of sound in files, or on standard input",
+    "segments": "say who spoke when: one row for each turn",
     "calibrate": "learn a head from a SOFA file, labelled recordings or live sound",
     "listen": "find the direction of sound live, from a microphone pair",
     "check": "check that both channels are alive, distinct and in phase",

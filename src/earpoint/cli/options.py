@@ -15,10 +15,10 @@ from earpoint.util.options import Option, declared_options
 _METAVARS = {int: "N", float: "X", str: "NAME"}
 
 
-def add_format(parser: argparse.ArgumentParser) -> None:
+def add_format(parser: argparse.ArgumentParser, formats: Iterable[str] = FORMATS) -> None:
     """Add --format. It is None by default, which `RowWriter` settles."""
     parser.add_argument(
-        "--format", choices=FORMATS, help="default: a table on a terminal, CSV otherwise"
+        "--format", choices=formats, help="default: a table on a terminal, CSV otherwise"
     )
 
 

@@ -1,14 +1,20 @@
-"""The arguments of the commands that follow sources through recordings."""
+"""What the commands that follow sources through recordings share: arguments, and reading."""
 
 import argparse
+from collections.abc import Callable
+from pathlib import Path
 
 from earpoint.audio.decoder import RawPcm
 from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, expand_folders
+from earpoint.audio.inputs import Input, bytes_of, expand_folders, paths_of
 from earpoint.cli import options
+from earpoint.cli.batch import Advance
 from earpoint.errors import EarpointError
 from earpoint.heads.yaw import read_yaw
-from earpoint.locating.job import Job, prepare_job
+from earpoint.locating.job import Job, Pass, prepare_job
+from earpoint.output.figures import IMAGE_FILE, check_figure_path
+from earpoint.tracking.estimates import Estimate
+from earpoint.util.files import refuse_overwrites
 
 
 def add_recordings(parser: argparse.ArgumentParser) -> None:
@@ -67,3 +73,53 @@ def read_recordings(
         yaw = read_yaw(yaw, yaw_positive=arguments.yaw_positive, yaw_unit=arguments.yaw_unit)
     given = options.tracking_options(arguments) | options.span_options(arguments)
     return inputs, prepare_job(arguments.model, arguments.channels, yaw, given), raw
+
+
+def add_plot(parser: argparse.ArgumentParser) -> None:
+    """Add --plot, which `plot_paths` collects."""
+    parser.add_argument(
+        "--plot",
+        metavar="IMAGE",
+        help="save a plot; with several inputs, each one's name is added to IMAGE's",
+    )
+
+
+def plot_paths(arguments: argparse.Namespace, inputs: list[Input]) -> list[Path] | list[None]:
+    """Return where the plot of each input goes, having checked that it may."""
+    if arguments.plot is None:
+        return [None] * len(inputs)
+    check_figure_path(arguments.plot)
+    plot = Path(arguments.plot)
+    paths = [plot]
+    if len(inputs) > 1:
+        stems = [Path(paths_of(item)[0]).stem for item in inputs]
+        if len({stem.casefold() for stem in stems}) < len(stems):
+            stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
+        paths = [plot.with_name(f"{plot.stem}-{stem}{plot.suffix}") for stem in stems]
+    recordings = [path for item in inputs for path in paths_of(item)]
+    refuse_overwrites(paths, [*recordings, arguments.model, arguments.yaw], IMAGE_FILE)
+    return paths
+
+
+def read_through(
+    run: Pass,
+    item: Input,
+    advance: Advance,
+    take: Callable[[list[Estimate]], None] = lambda _: None,
+) -> KeyboardInterrupt | None:
+    """Run a pass to its end, and advance by the input's size in bytes, share by share.
+
+    Ctrl-C is how stdin ends, and what was found is still due. So it is returned, to raise later.
+    """
+    size_bytes, reported_bytes = bytes_of(item), 0.0
+    try:
+        for estimates in run:
+            take(estimates)
+            advance(run.share_read * size_bytes - reported_bytes)
+            reported_bytes = run.share_read * size_bytes
+    except KeyboardInterrupt as interrupt:
+        if item != STDIN:
+            raise
+        return interrupt
+    advance(size_bytes - reported_bytes)
+    return None

@@ -11,7 +11,7 @@ from earpoint.methods.contract import Method
 from earpoint.methods.registry import METHOD_NAMES, method_class
 from earpoint.models.archive import Archive, damaged, read_archive, write_archive
 from earpoint.models.stream import Stream
-from earpoint.tracking.estimates import Evidence
+from earpoint.tracking.estimates import Estimate, Evidence, Segment
 from earpoint.tracking.options import TrackingOptions
 from earpoint.util.files import PathLike
 from earpoint.util.options import settle_options, shows_options
@@ -47,6 +47,8 @@ class Model:
         sample_rate_hz: float,
         *,
         on_evidence: Callable[[Evidence], None] | None = None,
+        on_segment: Callable[[Segment], None] | None = None,
+        on_heard: Callable[[list[Estimate]], None] | None = None,
         **options: Unpack[TrackingOptions],
     ) -> Stream:
         """Start locating audio that arrives in blocks.
@@ -57,6 +59,10 @@ class Model:
             The rate of the audio that will be pushed.
         on_evidence
             Called with the evidence of each new run of frames.
+        on_segment
+            Called from `push` and `flush` with each finished turn, about 0.7 s after its end.
+        on_heard
+            Called with each new run of estimates, before any option hides some of them.
         **options
 
         Returns
@@ -69,7 +75,7 @@ class Model:
         []
         """
         settled = settle_options(TrackingOptions, options)
-        return Stream(self.method, sample_rate_hz, settled, on_evidence)
+        return Stream(self.method, sample_rate_hz, settled, on_evidence, on_segment, on_heard)
 
     def describe(self) -> dict[str, str]:
         """Return facts about the model for people to read, by label."""

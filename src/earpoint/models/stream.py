@@ -1,5 +1,6 @@
 """The streaming core: blocks of audio in, estimates out. Files run through it too."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,9 @@ from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError
 from earpoint.methods.contract import Frames, Method
-from earpoint.tracking.estimates import Estimate, Evidence, Source
+from earpoint.methods.steered.method import Steered, builtin_method
+from earpoint.methods.steered.table import Table
+from earpoint.tracking.estimates import Estimate, Evidence, Segment, Source
 from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.tracker import Tracker
 from earpoint.tracking.yaw import YawLog, YawOverTime, yaws_at
@@ -34,12 +37,15 @@ class Stream:
         sample_rate_hz: float,
         options: TrackingOptions,
         on_evidence: Callable[[Evidence], Any] | None = None,
+        on_segment: Callable[[Segment], Any] | None = None,
+        on_heard: Callable[[list[Estimate]], Any] | None = None,
     ) -> None:
         check_sample_rate(sample_rate_hz, "the stream")
         self.sample_rate_hz = sample_rate_hz
         self._method = method
         self._options = options
         self._on_evidence = on_evidence
+        self._on_segment, self._on_heard = on_segment, on_heard
         self.reset()
 
     def reset(self) -> None:
@@ -48,9 +54,15 @@ class Stream:
         self._cutter = HopCutter(self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples)
         self._analyzer = self._method.analyzer(min(self.sample_rate_hz, framing.sample_rate_hz) / 2)
         self._monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
-        self._tracker = Tracker(
-            self._method.grid, framing.hop_s, self._method.thresholds, self._options
-        )
+        options, self._diarizer = self._options.copy(), None
+        if options["speech_only"] or self._on_segment or self._on_heard:
+            from earpoint.voices.diarizer import Diarizer
+
+            self._diarizer = Diarizer(framing, self._options)
+            # A voice is told from every other source, so the diarizer does the hiding, afterwards.
+            options["sources"] = None
+            options["min_confidence"] = 0 if options["min_confidence"] == 0 else None
+        self._tracker = Tracker(self._method.grid, framing.hop_s, self._method.thresholds, options)
         self._yaw_log = YawLog()
         self._yaw: YawOverTime | None = None
         self._last_yaw_deg: float | None = None
@@ -96,7 +108,12 @@ class Stream:
         if self._flushed:
             return []
         self._flushed = True
-        return self._estimate(self._cutter.flush())
+        estimates = self._estimate(self._cutter.flush())
+        if self._diarizer:
+            end_s = self._cutter.samples_in / self.sample_rate_hz + self._skipped_s
+            estimates += self._diarizer.flush(end_s)
+            self._hand_over(self._diarizer.finished)
+        return estimates
 
     def skip(self, duration_s: float) -> None:
         """Note that audio was lost, so that later time stamps stay true."""
@@ -107,7 +124,19 @@ class Stream:
     @property
     def sources(self) -> list[Source]:
         """Every source heard so far, strongest first."""
+        if self._diarizer and self._options["speech_only"]:
+            return self._diarizer.voices
         return self._tracker.sources()
+
+    @property
+    def settled_s(self) -> float:
+        """The time before which no turn starts that `on_segment` has still to get."""
+        return self._diarizer.settled_s if self._diarizer else math.inf
+
+    @property
+    def table(self) -> Table:
+        """The head by which sources are separated: the method's own, or else the built-in one."""
+        return (self._method if isinstance(self._method, Steered) else builtin_method()).table
 
     @property
     def findings(self) -> list[Finding]:
@@ -136,7 +165,20 @@ class Stream:
         evidence = Evidence(times_s, self._method.grid.azimuths_deg, frames.density, measures)
         if self._on_evidence is not None:
             self._on_evidence(evidence)
-        return self._tracker.follow(evidence, yaws_deg)
+        estimates = self._tracker.follow(evidence, yaws_deg)
+        if self._on_heard:
+            self._on_heard(estimates)
+        if self._diarizer:
+            with one_blas_thread:
+                estimates = self._diarizer.push(audio, estimates, self.table, self._skipped_s)
+            self._hand_over(self._diarizer.finished)
+        return estimates
+
+    def _hand_over(self, turns: list[Segment]) -> None:
+        while turns:
+            turn = turns.pop(0)
+            if self._on_segment:
+                self._on_segment(turn)
 
     def _analyze(self, audio: Floats, turns_deg: Floats | None) -> Frames:
         framing, parts = self._method.framing, []

@@ -15,11 +15,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_TRACK_COLOURS = ("#e6550d", "#31a354", "#c51b8a", "#e6ab02", "#756bb1", "#8c510a")
+TRACK_COLOURS = ("#e6550d", "#31a354", "#c51b8a", "#e6ab02", "#756bb1", "#8c510a")
 _LANDMARKS = {-180: "behind", -90: "right", 0: "ahead", 90: "left", 180: "behind"}
 _MOST_COLUMNS = 1024
 _MARGIN_DEG = 5.0
 _TIME_UNITS = (("h", 3600.0), ("min", 60.0), ("s", 1.0))
+
+
+def time_unit(duration_s: float) -> tuple[str, float]:
+    """Return an axis's unit and its length: seconds up to five minutes, then minutes or hours."""
+    return next((unit for unit in _TIME_UNITS if duration_s > 5 * unit[1]), _TIME_UNITS[-1])
 
 
 def plot_azimuths(
@@ -34,10 +39,9 @@ def plot_azimuths(
     """Draw evidence and estimates, left being up. Without `axes`, a new figure's first hold them.
 
     `offset_deg` turns the evidence, which is seen from the head, as the estimates were turned.
-    Time is in seconds up to five minutes, and then in minutes or hours.
     """
     axes = axes or new_figure().subplots()
-    unit, unit_s = next((unit for unit in _TIME_UNITS if duration_s > 5 * unit[1]), _TIME_UNITS[-1])
+    unit, unit_s = time_unit(duration_s)
     heard = [estimate for estimate in estimates if estimate.azimuth_deg is not None]
     reach_deg = max(
         np.abs(wrap_deg(evidence.azimuths_deg + offset_deg)).max(),
@@ -99,9 +103,9 @@ def _spread(azimuths_deg: Floats, rows_deg: Floats) -> Floats:
 def _draw_estimates(axes: "Axes", heard: Sequence[Estimate], unit_s: float) -> None:
     tracks = sorted({estimate.source or 0 for estimate in heard})
     # With more tracks than colours, the colours repeat and a legend would mislead.
-    named = len(tracks) <= len(_TRACK_COLOURS)
-    for index, colour in enumerate(_TRACK_COLOURS[: len(tracks)]):
-        shown = set(tracks[index :: len(_TRACK_COLOURS)])
+    named = len(tracks) <= len(TRACK_COLOURS)
+    for index, colour in enumerate(TRACK_COLOURS[: len(tracks)]):
+        shown = set(tracks[index :: len(TRACK_COLOURS)])
         points = np.array([(e.time_s, e.azimuth_deg) for e in heard if e.source in shown])
         axes.scatter(
             points[:, 0] / unit_s,

@@ -29,7 +29,7 @@ def settle_format(format: str | None, file: TextIO | None = None) -> str:
 
 
 class RowWriter:
-    """Writes rows of text, numbers and None, which is an empty cell or `null`.
+    """Writes rows of text, numbers, truth values and None, which is an empty cell or `null`.
 
     Numbers are rounded by the unit that ends their column's name. The header comes with the first
     rows, or on leaving the `with` block if there were none.
@@ -146,6 +146,8 @@ def _formatter(column: str, format: str) -> Callable[[Any], str]:
             return empty
         if isinstance(value, str):
             return format_text(value)
+        if isinstance(value, bool):
+            return json.dumps(value)
         if not isinstance(value, float) and isinstance(value, int | numbers.Integral):
             return str(int(value))
         if not math.isfinite(value):

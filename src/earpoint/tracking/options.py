@@ -25,6 +25,10 @@ class TrackingOptions(TypedDict, total=False):
             flag=("--min-confidence", "P"),
         ),
     ]
+    speech_only: Annotated[
+        bool,
+        Option("report only voices; each source is judged by its own sound", default=False),
+    ]
     memory_s: Annotated[
         float | None,
         Option(
