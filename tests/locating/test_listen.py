@@ -77,3 +77,13 @@ def test_another_thread_stops_it_while_the_pipe_is_silent():
             next(listener)
             threading.Timer(0.05, listener.stop).start()
             assert len(list(listener)) == 3
+
+
+def test_audio_captured_while_muted_stays_muted_for_a_reader_that_comes_late():
+    with paced(scene(40, 1.6).audio) as pipe, earpoint.listen(pipe, raw=RAW) as listener:
+        listener.mute()
+        time.sleep(0.6)
+        listener.unmute()
+        unmuted_s = time.time()
+        heard_s = [estimate.unix_time_s for estimate in listener if estimate.source]
+    assert min(heard_s) > unmuted_s - 0.15

@@ -97,3 +97,17 @@ def test_an_offset_makes_no_click_at_either_end(rate_hz):
     rows = run(earpoint.load().stream(rate_hz, sources=1, min_confidence=0), hiss)
     assert len(rows) == 8
     assert max(row.confidence for row in rows) < 0.3
+
+
+def test_muting_hides_a_motor_and_keeps_times_and_tracks():
+    audio = scene(35, 4, snr_db=25).audio
+    audio[24_000:40_000] += 3 * scene(-60, 1, seed=5).audio
+    stream, estimates = earpoint.load().stream(16_000), []
+    for start in range(0, len(audio), 400):
+        stream.muted = 23_600 <= start < 40_000
+        estimates += stream.push(audio[start : start + 400])
+    heard = [estimate for estimate in estimates if estimate.source]
+    assert np.diff([estimate.time_s for estimate in estimates])[1:] == pytest.approx(0.064)
+    assert {estimate.source for estimate in heard} == {1}
+    assert [estimate for estimate in heard if 1.55 < estimate.time_s < 2.4] == []
+    assert heard[0].time_s < 1 < 3 < heard[-1].time_s

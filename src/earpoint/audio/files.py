@@ -11,9 +11,10 @@ import numpy as np
 from earpoint.audio.decoder import Decoder, RawPcm
 from earpoint.audio.limits import (
     MAX_SAMPLES_IN_MEMORY,
+    Channels,
     check_channel_count,
     check_sample_rate,
-    pick_ears,
+    pick_channels,
 )
 from earpoint.audio.mp4 import MP4_SUFFIXES, Mp4Decoder, is_mp4
 from earpoint.audio.sndfile import SndfileDecoder
@@ -43,7 +44,7 @@ class AudioInput(Protocol):
         """The expected length in samples of one ear, where it is known."""
 
     def blocks(self) -> Iterator[Floats]:
-        """Yield float32 (samples, 2), left ear first."""
+        """Yield float32 (samples, 2), left ear first; any playback is a third column."""
 
     def __enter__(self) -> Self: ...
 
@@ -93,20 +94,18 @@ class AudioFile(Closing):
 
 
 class _EarsOfFile(AudioFile):
-    def __init__(self, path: PathLike, channels: tuple[int, int] | None) -> None:
+    def __init__(self, path: PathLike, channels: Channels) -> None:
         super().__init__(path)
         with ExitStack() as on_failure:
             on_failure.push(self)
-            self._ears = pick_ears(self.n_channels, channels, self.name)
+            self._ears = pick_channels(self.n_channels, channels, self.name)
             on_failure.pop_all()
 
     def blocks(self) -> Iterator[Floats]:
-        return self.read_channels(list(self._ears))
+        return self.read_channels(self._ears)
 
 
-def open_audio(
-    path: PathLike, channels: tuple[int, int] | None = None, raw: RawPcm | None = None
-) -> AudioInput:
+def open_audio(path: PathLike, channels: Channels = None, raw: RawPcm | None = None) -> AudioInput:
     """Open the two ears of a file, or of stdin if the path is "-", which `raw` may describe.
 
     `channels` gives the left and right ear, numbered from 1. A file that is cut short, or whose

@@ -1,9 +1,10 @@
 """From users' blocks, of any size, type and rate, to whole hops at a method's rate."""
 
 import math
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from earpoint.audio.resampler import Resampler, step_between
 from earpoint.errors import EarpointError
@@ -16,11 +17,26 @@ _LEAST_POWER = 1e-20
 def as_ears(block: ArrayLike) -> Floats:
     """Check a block and return it as contiguous float32 (samples, 2), full scale being 1."""
     given = np.asarray(block)
-    if given.ndim != 2 or given.shape[1] != 2 or given.dtype.kind not in "fiu":
+    if given.ndim != 2 or given.shape[1] != 2:
+        raise EarpointError(f"audio must be shaped (samples, 2), left ear first; got {given.shape}")
+    return as_samples(given)
+
+
+def as_playback(block: ArrayLike, samples: int) -> Floats:
+    """Check the playback that goes with a block of this length, and return it as (samples,)."""
+    given = np.asarray(block)
+    if given.shape not in ((samples,), (samples, 1)):
         raise EarpointError(
-            f"audio must be real numbers shaped (samples, 2), left ear first; "
-            f"got {given.dtype} shaped {given.shape}"
+            "`playback` must be what the loudspeaker played during the block, mono, "
+            f"shaped ({samples},); got {given.shape}"
         )
+    return as_samples(given).ravel()
+
+
+def as_samples(given: NDArray[Any]) -> Floats:
+    """Check audio of any shape and return it as contiguous float32, full scale being 1."""
+    if given.dtype.kind not in "fiu":
+        raise EarpointError(f"audio must be real numbers; got {given.dtype}")
     audio = np.ascontiguousarray(given, np.float32)
     if given.dtype.kind != "f":
         audio = audio / np.float32(2.0 ** (8 * min(given.itemsize, 4) - 1))

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from earpoint.audio.decoder import SAMPLES_PER_BLOCK, RawPcm
 from earpoint.audio.files import STDIN, AudioFile, AudioInput, audio_files_in, open_audio
-from earpoint.audio.hops import as_ears
-from earpoint.audio.limits import check_sample_rate, pick_ears
+from earpoint.audio.hops import as_samples
+from earpoint.audio.limits import Channels, check_sample_rate, pick_channels
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
 from earpoint.util.files import Closing, PathLike, unreadable
@@ -37,9 +37,7 @@ def bytes_of(item: Input) -> int:
         return 0
 
 
-def open_input(
-    item: Input, channels: tuple[int, int] | None, raw: RawPcm | None = None
-) -> AudioInput:
+def open_input(item: Input, channels: Channels, raw: RawPcm | None = None) -> AudioInput:
     """Open the ears of a file or a pair. In a pair, `channels` (2, 1) swaps the files."""
     try:
         if isinstance(item, tuple):
@@ -73,9 +71,9 @@ def pair_name(left: PathLike, right: PathLike) -> str:
 class MonoPair(Closing):
     """An `AudioInput` of two files that one recorder started on the same sample."""
 
-    def __init__(self, left: PathLike, right: PathLike, channels: tuple[int, int] | None) -> None:
+    def __init__(self, left: PathLike, right: PathLike, channels: Channels) -> None:
         self.name = pair_name(left, right)
-        paths = [(left, right)[ear] for ear in pick_ears(2, channels, self.name)]
+        paths = [(left, right)[ear] for ear in pick_channels(2, channels, self.name)]
         with ExitStack() as resources:
             self._files = [resources.enter_context(AudioFile(path)) for path in paths]
             for file in self._files:
@@ -123,9 +121,7 @@ class ArrayAudio(Closing):
 
     name = "the audio"
 
-    def __init__(
-        self, audio: ArrayLike, sample_rate_hz: float, channels: tuple[int, int] | None
-    ) -> None:
+    def __init__(self, audio: ArrayLike, sample_rate_hz: float, channels: Channels) -> None:
         self._audio = np.asarray(audio)
         shape = self._audio.shape
         if not self._audio.size:
@@ -135,7 +131,7 @@ class ArrayAudio(Closing):
                 f"{self.name}: is shaped {shape}; give (samples, channels), transposing if need be"
             )
         check_sample_rate(sample_rate_hz, self.name)
-        self._ears = pick_ears(self._audio[0].size, channels, self.name)
+        self._ears = pick_channels(self._audio[0].size, channels, self.name)
         self.sample_rate_hz = sample_rate_hz
         self.frames = len(self._audio)
 
@@ -144,4 +140,4 @@ class ArrayAudio(Closing):
         step = SAMPLES_PER_BLOCK // 2
         for start in range(0, self.frames, step):
             block = self._audio[start : start + step]
-            yield as_ears(block[:, :2] if self._ears == (0, 1) else block[:, self._ears])
+            yield as_samples(block[:, :2] if self._ears == [0, 1] else block[:, self._ears])

@@ -1,6 +1,7 @@
 """The audio that Earpoint accepts, and its two ears. The limits lie well beyond any recorder's."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 from earpoint.errors import EarpointError
 
@@ -74,3 +75,35 @@ def pick_ears(n_channels: int, channels: tuple[int, int] | None, name: str) -> t
             f"choose two different channels from 1 to {n_channels}"
         )
     return left - 1, right - 1
+
+
+@dataclass(frozen=True)
+class WithPlayback:
+    """A choice of ears, and the channel that holds what the loudspeaker plays, from 1."""
+
+    ears: tuple[int, int] | None
+    playback: int
+
+
+Channels: TypeAlias = tuple[int, int] | WithPlayback | None
+
+
+def pick_channels(n_channels: int, channels: Channels, name: str) -> list[int]:
+    """Return the indices, from 0, of the left ear, the right ear and any playback."""
+    if not isinstance(channels, WithPlayback):
+        return list(pick_ears(n_channels, channels, name))
+    playback, ears = channels.playback - 1, channels.ears
+    if n_channels < max(channels.playback, 3):
+        raise EarpointError(
+            f"{name}: has {n_channels} channel(s), too few for two ears and "
+            f"`playback={channels.playback}`; record what the loudspeaker plays beside the ears"
+        )
+    if ears is None and n_channels == 3:
+        return [*(index for index in range(3) if index != playback), playback]
+    picked = pick_ears(n_channels, ears, name)
+    if playback in picked:
+        raise EarpointError(
+            f"{name}: `playback={channels.playback}` is one of the ears; "
+            "name the channel that holds what the loudspeaker plays"
+        )
+    return [*picked, playback]

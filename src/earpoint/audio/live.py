@@ -35,8 +35,6 @@ class LiveInput:
         When the first sample was captured, as the latest block tells it.
     on_loss
         Called with the seconds that were lost, before the block that follows them.
-    on_block
-        Called with each block as it is read.
     """
 
     frames = None
@@ -52,7 +50,6 @@ class LiveInput:
         self.sample_rate_hz = source.sample_rate_hz
         self.origin_unix_s = time.time()
         self.on_loss: Callable[[float], None] = lambda _: None
-        self.on_block: Callable[[Floats], None] = lambda _: None
         if isinstance(source, Microphone):
             self._arrivals = source.arrivals()
         else:
@@ -73,7 +70,7 @@ class LiveInput:
     def __exit__(self, *exception: object) -> None:
         self.stop()
         # The thread may outlast the program, and must not keep the reader's objects alive.
-        del self.on_loss, self.on_block
+        del self.on_loss
 
     def stop(self) -> None:
         """End the blocks, after those that are waiting."""
@@ -83,14 +80,13 @@ class LiveInput:
             self._changed.notify_all()
 
     def blocks(self) -> Iterator[Floats]:
-        """Yield float32 (samples, 2), left ear first."""
+        """Yield the source's blocks."""
         next_sample = 0
         while capture := self._take():
             self.origin_unix_s = capture.origin_unix_s
             if capture.start_sample > next_sample:
                 self.on_loss((capture.start_sample - next_sample) / self.sample_rate_hz)
             next_sample = capture.end_sample
-            self.on_block(capture.audio)
             yield capture.audio
         if self._failure is not None:
             raise self._failure

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from earpoint.audio.clock import Arrival
-from earpoint.audio.limits import check_sample_rate, pick_ears
+from earpoint.audio.limits import Channels, WithPlayback, check_sample_rate, pick_channels
 from earpoint.errors import EarpointError
 from earpoint.util.arrays import Floats
 
@@ -80,24 +80,24 @@ class Microphone:
     Parameters
     ----------
     channels
-        The left and right ear, numbered from 1.
+        The left and right ear, numbered from 1, and any playback.
     sample_rate_hz
         By default the device's own.
     """
 
     def __init__(
-        self, device: Device, channels: tuple[int, int] | None, sample_rate_hz: int | None = None
+        self, device: Device, channels: Channels, sample_rate_hz: int | None = None
     ) -> None:
         self.name = device.name
         self.sample_rate_hz = device.sample_rate_hz if sample_rate_hz is None else sample_rate_hz
         check_sample_rate(self.sample_rate_hz, self.name)
-        n_channels = device.channels or max(2, *(channels or (1, 2)))
+        n_channels = device.channels or _least_channels(channels)
         if n_channels == 1:
             raise EarpointError(
                 f"{self.name}: is mono, and a direction takes two channels; "
                 "choose another with `device`"
             )
-        self._ears = list(pick_ears(n_channels, channels, self.name))
+        self._ears = pick_channels(n_channels, channels, self.name)
         self._queue: queue.SimpleQueue[Arrival] = queue.SimpleQueue()
         self._error_type = _portaudio().PortAudioError
         try:
@@ -146,6 +146,12 @@ class Microphone:
         if self._queue.qsize() < _MOST_QUEUED_BLOCKS:
             ears = block.take(self._ears, axis=1)
             self._queue.put(Arrival(ears, time.monotonic(), status.input_overflow))
+
+
+def _least_channels(channels: Channels) -> int:
+    if isinstance(channels, WithPlayback):
+        return max(3, channels.playback, _least_channels(channels.ears))
+    return max(2, *(channels or (1, 2)))
 
 
 def _portaudio() -> Any:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import IO, BinaryIO
 
 from earpoint.audio.decoder import Decoder, RawPcm, warn_cut_short
-from earpoint.audio.limits import check_sample_rate, pick_ears
+from earpoint.audio.limits import Channels, check_sample_rate, pick_channels
 from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.wav import SIGNATURES, WavHeader, read_wav_header
 from earpoint.errors import EarpointError, warn
@@ -30,7 +30,7 @@ class PipedEars(Closing):
     name = _NAME
 
     def __init__(
-        self, channels: tuple[int, int] | None, raw: RawPcm | None, file: IO[bytes] | None = None
+        self, channels: Channels, raw: RawPcm | None, file: IO[bytes] | None = None
     ) -> None:
         given = file or sys.stdin
         if given is None or given.isatty():
@@ -42,7 +42,7 @@ class PipedEars(Closing):
             self.sample_rate_hz = self._decoder.sample_rate_hz
             self.frames = self._decoder.frames
             check_sample_rate(self.sample_rate_hz, _NAME)
-            self._ears = list(pick_ears(self._decoder.n_channels, channels, _NAME))
+            self._ears = pick_channels(self._decoder.n_channels, channels, _NAME)
             self._resources = resources.pop_all()
 
     def blocks(self) -> Iterator[Floats]:

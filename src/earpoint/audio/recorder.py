@@ -1,5 +1,6 @@
 """Keeps live audio in a file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,7 @@ from earpoint.util.files import PathLike, check_writable
 
 _FORMATS = {".wav": ("RF64", "FLOAT"), ".flac": ("FLAC", "PCM_24")}
 _SFC_RF64_AUTO_DOWNGRADE = 0x1210
-_SILENCE = np.zeros((1 << 16, 2), np.float32)
+_SILENCE_SAMPLES = 1 << 16
 
 
 def check_recording_path(path: PathLike) -> None:
@@ -27,16 +28,21 @@ def check_recording_path(path: PathLike) -> None:
 
 
 class Recorder:
-    """Writes both ears as they come. Lost audio becomes silence, so that times stay true."""
+    """Writes audio as it comes. Lost audio becomes silence, so that times stay true.
 
-    def __init__(self, path: PathLike, sample_rate_hz: float) -> None:
+    `columns` says which columns of each block to write, and in what order.
+    """
+
+    def __init__(
+        self, path: PathLike, sample_rate_hz: float, columns: Sequence[int] = (0, 1)
+    ) -> None:
         check_recording_path(path)
         self._path = path
-        self._samples = 0
+        self._columns, self._samples = columns, 0
         container, subtype = _FORMATS[Path(path).suffix.lower()]
         try:
             self._file = soundfile.SoundFile(
-                path, "w", round(sample_rate_hz), 2, subtype, format=container
+                path, "w", round(sample_rate_hz), len(columns), subtype, format=container
             )
         except soundfile.LibsndfileError as error:
             raise self._failure(error.error_string) from None
@@ -54,9 +60,10 @@ class Recorder:
 
     def write(self, capture: Capture) -> None:
         try:
-            for start in range(self._samples, capture.start_sample, len(_SILENCE)):
-                self._file.write(_SILENCE[: capture.start_sample - start])
-            self._file.write(capture.audio)
+            for start in range(self._samples, capture.start_sample, _SILENCE_SAMPLES):
+                samples = min(capture.start_sample - start, _SILENCE_SAMPLES)
+                self._file.write(np.zeros((samples, len(self._columns)), np.float32))
+            self._file.write(capture.audio.take(self._columns, axis=1))
         except (soundfile.LibsndfileError, AssertionError):  # soundfile asserts on a short write
             raise self._failure("the disk may be full") from None
         self._samples = capture.end_sample

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--list-devices", action="store_true", help="list the capture devices")
     add_device(parser)
     options.add_channels(parser)
+    options.add_playback(parser)
     options.add_model(parser)
     options.add_format(parser)
     options.add_option(parser, "duration_s", declared_options(ListenOptions)["duration_s"])

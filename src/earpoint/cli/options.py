@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from earpoint.audio.decoder import ENCODINGS, RawPcm
+from earpoint.audio.playback.settings import PlaybackOptions
 from earpoint.audio.span import SpanOptions
 from earpoint.errors import EarpointError
 from earpoint.output.rows import FORMATS
@@ -30,6 +31,11 @@ def add_channels(parser: argparse.ArgumentParser) -> None:
         metavar="L,R",
         help="the channels of the left and right ear, numbered from 1",
     )
+
+
+def add_playback(parser: argparse.ArgumentParser) -> None:
+    """Add --playback: None, or a channel number from 1, to be passed on as `playback`."""
+    add_option(parser, "playback", declared_options(PlaybackOptions)["playback"])
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -11,10 +11,11 @@ from earpoint.cli import options
 from earpoint.cli.batch import Advance
 from earpoint.errors import EarpointError
 from earpoint.heads.yaw import read_yaw
-from earpoint.locating.job import Job, Pass, prepare_job
+from earpoint.locating.job import Job, Pass, RecordingOptions, prepare_job
 from earpoint.output.figures import IMAGE_FILE, check_figure_path
 from earpoint.tracking.estimates import Estimate
 from earpoint.util.files import refuse_overwrites
+from earpoint.util.options import declared_options
 
 
 def add_recordings(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +33,7 @@ def add_recordings(parser: argparse.ArgumentParser) -> None:
     )
     options.add_model(parser)
     options.add_channels(parser)
+    options.add_playback(parser)
     parser.add_argument(
         "--yaw",
         metavar="CSV",
@@ -71,7 +73,7 @@ def read_recordings(
     yaw = arguments.yaw
     if yaw is not None:
         yaw = read_yaw(yaw, yaw_positive=arguments.yaw_positive, yaw_unit=arguments.yaw_unit)
-    given = options.tracking_options(arguments) | options.span_options(arguments)
+    given = options.given_options(arguments, declared_options(RecordingOptions))
     return inputs, prepare_job(arguments.model, arguments.channels, yaw, given), raw
 
 

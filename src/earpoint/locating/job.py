@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 
 from earpoint.audio.files import AudioInput
+from earpoint.audio.limits import Channels, WithPlayback
+from earpoint.audio.playback.settings import PlaybackOptions
 from earpoint.audio.span import Span, SpanOptions
 from earpoint.audio.wiring.findings import Finding
 from earpoint.errors import EarpointError, warn
@@ -25,7 +27,7 @@ from earpoint.util.process import keep_spare_memory
 Yaw: TypeAlias = YawOverTime | PathLike | ArrayLike
 
 
-class RecordingOptions(TrackingOptions, SpanOptions, total=False):
+class RecordingOptions(TrackingOptions, SpanOptions, PlaybackOptions, total=False):
     """The options of every call that follows sources through a recording."""
 
 
@@ -34,7 +36,7 @@ class Job:
     """All that locating needs besides the audio. It pickles, so that workers can have it."""
 
     model: Model
-    channels: tuple[int, int] | None
+    channels: Channels
     yaw: YawOverTime | None
     options: TrackingOptions
     span: Span
@@ -51,7 +53,11 @@ def prepare_job(
     if yaw is not None and not callable(yaw):
         yaw = yaw_over_time(yaw)
     model = as_model(model)
-    return Job(model, model.channels if channels is None else channels, yaw, settled, span)
+    ears = model.channels if channels is None else channels
+    playback = settle_options(PlaybackOptions, options)["playback"]
+    return Job(
+        model, ears if playback is None else WithPlayback(ears, playback), yaw, settled, span
+    )
 
 
 class Pass:
@@ -76,6 +82,7 @@ class Pass:
         self.frames_read = 0
         self.yaw = job.yaw
         self._audio, self._span = audio, job.span
+        self._has_playback = isinstance(job.channels, WithPlayback)
         self._reported: set[Finding] = set()
 
     @property
@@ -92,7 +99,12 @@ class Pass:
     def __iter__(self) -> Iterator[list[Estimate]]:
         audio = self._audio
         self._check_yaw(audio.frames and audio.frames / audio.sample_rate_hz)
-        for block in self._span.cut(audio.blocks(), audio.sample_rate_hz, audio.name):
+        blocks = self._span.cut(audio.blocks(), audio.sample_rate_hz, audio.name)
+        if self._has_playback:
+            from earpoint.audio.playback.canceller import without_playback
+
+            blocks = without_playback(blocks, audio.sample_rate_hz)
+        for block in blocks:
             self.frames_read += len(block)
             self.on_block(block)
             try:

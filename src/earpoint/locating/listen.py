@@ -14,9 +14,11 @@ import numpy as np
 from earpoint.audio.clock import WallClock
 from earpoint.audio.decoder import RawPcm
 from earpoint.audio.files import STDIN, AudioInput
+from earpoint.audio.limits import WithPlayback
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import Microphone, choose_device, input_devices
 from earpoint.audio.pipes import PipedEars
+from earpoint.audio.playback.settings import PlaybackOptions
 from earpoint.audio.recorder import Recorder, check_recording_path
 from earpoint.errors import EarpointError, warn
 from earpoint.locating.job import Job, Pass, prepare_job
@@ -31,7 +33,7 @@ from earpoint.util.options import Option, settle_options, shows_options
 _MOST_YAW_READINGS = 4096
 
 
-class ListenOptions(TrackingOptions, total=False):
+class ListenOptions(TrackingOptions, PlaybackOptions, total=False):
     """Each is a keyword of `listen`, a flag, and a parameter of the ROS node."""
 
     sample_rate_hz: Annotated[
@@ -67,7 +69,7 @@ def listen(
     raw
         The layout of a pipe's samples, if they have no header.
     record
-        A new .wav or .flac file in which to keep the audio.
+        A new .wav or .flac file in which to keep both ears, and any playback as a third channel.
     **options
 
     Returns
@@ -92,7 +94,8 @@ def listen(
         _warm_up(job, source.sample_rate_hz)
         recorder = None
         if record is not None:
-            recorder = resources.enter_context(Recorder(record, source.sample_rate_hz))
+            recorder = Recorder(record, source.sample_rate_hz, _recorded_columns(job))
+            resources.push(recorder)
         live = LiveInput(source, duration_s=settled["duration_s"], recorder=recorder)
         return Listener(job, live, resources)
 
@@ -109,7 +112,7 @@ class Listener(Closing):
     lost_s
         How much audio has been dropped in all. Each loss is also an `EarpointWarning`.
     on_block
-        A function of yours, called with each block of both ears, (samples, 2).
+        A function of yours, called with each block of both ears, (samples, 2), less any playback.
     """
 
     def __init__(self, job: Job, live: LiveInput, resources: ExitStack) -> None:
@@ -120,10 +123,11 @@ class Listener(Closing):
         self.stream = self._pass.stream
         self._yaw_readings: deque[tuple[float, float]] = deque(maxlen=_MOST_YAW_READINGS)
         self._yaw_log, self._yaw_time_s = YawLog(), -math.inf
+        self._muted_until_unix_s = -math.inf
         self._clock = WallClock()
         self._batches = self._follow()
         self._estimates = chain.from_iterable(self._batches)
-        live.on_loss, live.on_block = self._skip, self._prepare
+        live.on_loss, self._pass.on_block = self._skip, self._prepare
         resources.enter_context(live)
         self._resources = resources.pop_all()
 
@@ -168,6 +172,22 @@ class Listener(Closing):
             )
         self._yaw_readings.append(reading)
 
+    def mute(self) -> None:
+        """Hear nothing until `unmute`, as while motors run. Times go on, and tracks are kept.
+
+        Examples
+        --------
+        >>> with open("talk.wav", "rb") as pipe, earpoint.listen(pipe) as listener:
+        ...     listener.mute()
+        ...     any(estimate.source for estimate in listener)
+        False
+        """
+        self._muted_until_unix_s = math.inf
+
+    def unmute(self) -> None:
+        """Hear what is captured from now on. Audio from before stays muted, even if unread."""
+        self._muted_until_unix_s = min(self._muted_until_unix_s, time.time())
+
     def stop(self) -> None:
         """End the iteration, after the audio that has already arrived.
 
@@ -191,6 +211,8 @@ class Listener(Closing):
             self._yaw_time_s = max(self._yaw_time_s, unix_time_s - self._live.origin_unix_s)
             self._yaw_log.add(self._yaw_time_s, yaw_deg)
             self._pass.yaw = self._yaw_log
+        start_s = self._pass.duration_s + self.lost_s - len(block) / self.sample_rate_hz
+        self.stream.muted = self._live.origin_unix_s + start_s < self._muted_until_unix_s
         self.on_block(block)
 
     def _skip(self, lost_s: float) -> None:
@@ -210,6 +232,13 @@ def _open(
     if sample_rate_hz is not None:
         raise EarpointError("`sample_rate_hz` is for a device; for raw samples, use `raw`")
     return PipedEars(job.channels, raw, None if isinstance(device, str | int) else device)
+
+
+def _recorded_columns(job: Job) -> list[int]:
+    if isinstance(job.channels, WithPlayback):
+        return [0, 1, 2]
+    # A model that swaps the channels will swap those of the recording too.
+    return [1, 0] if job.channels == job.model.channels == (2, 1) else [0, 1]
 
 
 def _warm_up(job: Job, sample_rate_hz: float) -> None:

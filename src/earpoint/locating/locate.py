@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from earpoint.audio.files import AudioInput
 from earpoint.audio.inputs import ArrayAudio, Input, open_input
+from earpoint.audio.limits import Channels
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
 from earpoint.locating.job import Job, Pass, RecordingOptions, Yaw, prepare_job
@@ -84,7 +85,7 @@ def collect_result(job: Job, audio: AudioInput) -> Result:
 
 
 def open_recording(
-    audio: Input | Sound | ArrayLike, sample_rate_hz: float | None, channels: tuple[int, int] | None
+    audio: Input | Sound | ArrayLike, sample_rate_hz: float | None, channels: Channels
 ) -> AudioInput:
     """Open anything that `locate` takes as its audio."""
     match audio, sample_rate_hz:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earpoint.angles import wrap_deg
-from earpoint.audio.hops import HopCutter, as_ears, hop_levels_db, silent_hops
+from earpoint.audio.hops import HopCutter, as_ears, as_playback, hop_levels_db, silent_hops
 from earpoint.audio.limits import check_sample_rate
+from earpoint.audio.muting import Muter
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError
@@ -23,12 +24,21 @@ from earpoint.tracking.yaw import YawLog, YawOverTime, yaws_at
 from earpoint.util.arrays import Floats
 from earpoint.util.process import one_blas_thread
 
+if TYPE_CHECKING:
+    from earpoint.audio.playback.canceller import EchoCanceller
+
 
 class Stream:
     """Locates sources in audio that arrives block by block. Get one from `Model.stream`.
 
     The estimates do not depend on how the audio is split into blocks, and memory does not grow
     with time.
+
+    Attributes
+    ----------
+    muted
+        Set it to hear nothing of the blocks that follow, as while motors run. Times go on, and
+        tracks are kept as through any silence.
     """
 
     def __init__(
@@ -63,6 +73,10 @@ class Stream:
             options["sources"] = None
             options["min_confidence"] = 0 if options["min_confidence"] == 0 else None
         self._tracker = Tracker(self._method.grid, framing.hop_s, self._method.thresholds, options)
+        self.muted = False
+        self._muter = Muter(self.sample_rate_hz)
+        self._canceller: EchoCanceller | None = None
+        self._samples_in = 0
         self._yaw_log = YawLog()
         self._yaw: YawOverTime | None = None
         self._last_yaw_deg: float | None = None
@@ -71,7 +85,11 @@ class Stream:
         self._flushed = False
 
     def push(
-        self, block: ArrayLike, head_yaw_deg: float | YawOverTime | None = None
+        self,
+        block: ArrayLike,
+        head_yaw_deg: float | YawOverTime | None = None,
+        *,
+        playback: ArrayLike | None = None,
     ) -> list[Estimate]:
         """Take the next audio and return the estimates that it completes.
 
@@ -82,6 +100,9 @@ class Stream:
         head_yaw_deg
             Where the head faces at the end of the block, positive left, or a function from an
             array of times in seconds to that. Left out, the last one holds.
+        playback : (samples,)
+            What the device's loudspeaker was given meanwhile, to be removed from the ears. It may
+            reach them up to 300 ms later. Left out, it is silence.
 
         Returns
         -------
@@ -95,20 +116,23 @@ class Stream:
         if self._flushed:
             raise EarpointError("the stream has been flushed; call reset() to start a new one")
         audio = as_ears(block)
+        played = None if playback is None else as_playback(playback, len(audio))
         if callable(head_yaw_deg):
             self._yaw = head_yaw_deg
         elif head_yaw_deg is not None:
-            end_s = (self._cutter.samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
+            end_s = (self._samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
             self._yaw_log.add(end_s, head_yaw_deg)
             self._yaw = self._yaw_log
-        return self._estimate(self._cutter.push(audio))
+        return self._estimate(self._cutter.push(self._clean(audio, played)))
 
     def flush(self) -> list[Estimate]:
         """End the stream and return its last estimates."""
         if self._flushed:
             return []
         self._flushed = True
-        estimates = self._estimate(self._cutter.flush())
+        rest = np.zeros((0, 2), np.float32) if self._canceller is None else self._canceller.flush()
+        rest = self._cutter.push(self._muter.apply(rest))
+        estimates = self._estimate(np.concatenate([rest, self._cutter.flush()]))
         if self._diarizer:
             end_s = self._cutter.samples_in / self.sample_rate_hz + self._skipped_s
             estimates += self._diarizer.flush(end_s)
@@ -142,6 +166,19 @@ class Stream:
     def findings(self) -> list[Finding]:
         """The wiring faults seen so far."""
         return self._monitor.findings
+
+    def _clean(self, audio: Floats, played: Floats | None) -> Floats:
+        self._samples_in += len(audio)
+        if self.muted:
+            self._muter.until_sample = self._samples_in
+        if played is not None and self._canceller is None:
+            from earpoint.audio.playback.canceller import EchoCanceller
+
+            self._canceller = EchoCanceller(self.sample_rate_hz)
+        if self._canceller is not None:
+            silence = np.zeros(len(audio), np.float32)
+            audio = self._canceller.push(audio, silence if played is None else played)
+        return self._muter.apply(audio)
 
     def _estimate(self, audio: Floats) -> list[Estimate]:
         if not len(audio):

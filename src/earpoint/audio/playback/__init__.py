@@ -1,0 +1,3 @@
+"""Taking the device's own loudspeaker out of what its ears hear."""
+
+__all__: list[str] = []  # Private.
