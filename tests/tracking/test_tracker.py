@@ -108,8 +108,8 @@ def test_the_offset_turns_both_twins():
     assert row[2:4] == source[1:3] == pytest.approx((75, -165))
 
 
-@pytest.mark.parametrize("turn_deg", [-30, 30, 120])
-@pytest.mark.parametrize("world_deg", [-150, -70, 10, 110, 180])
+@pytest.mark.parametrize("turn_deg", [-30, 30, 140])
+@pytest.mark.parametrize("world_deg", [-160, -25, 10, 160, 180])
 def test_a_turn_tells_front_from_back(world_deg, turn_deg):
     yaws_deg = np.interp(np.arange(30), [8, 20], [0, turn_deg])
     rows, (source,) = follow([{fold_deg(world_deg - yaw): 1} for yaw in yaws_deg], FRONT, yaws_deg)
@@ -120,6 +120,38 @@ def test_a_turn_tells_front_from_back(world_deg, turn_deg):
         arc_deg(world_deg, np.array([rows[-1].world_azimuth_deg, source.world_azimuth_deg])).max()
         < 1
     )
+
+
+@pytest.mark.parametrize("turn_deg_s", [-20, -6, 10, 15])
+@pytest.mark.parametrize("walk_per_turn", [-1, 1.5, 2, 3])
+def test_a_walker_in_front_is_never_put_behind(turn_deg_s, walk_per_turn):
+    times_s = HOP_S * np.arange(60)
+    path_deg = (walk_per_turn - 1) * turn_deg_s * (times_s - times_s.mean())
+    heard_deg = path_deg + np.random.default_rng(0).normal(0, 1.5, len(times_s))
+    rows, _ = follow([{each: 1} for each in heard_deg], FRONT, turn_deg_s * times_s)
+    assert all(abs(row.azimuth_deg) <= 90 for row in rows)
+
+
+@pytest.mark.parametrize("start_deg", [-20, 160])
+def test_a_head_that_scans_finds_a_walkers_side(start_deg):
+    times_s = HOP_S * np.arange(100)
+    yaws_deg = 25 * np.sin(2 * times_s)
+    path_deg = start_deg + 8 * times_s - yaws_deg
+    rows, _ = follow([{fold_deg(each): 1} for each in path_deg], FRONT, yaws_deg)
+    assert rows[-1].mirror_deg is None
+    assert arc_deg(path_deg[-1], rows[-1].azimuth_deg) < 1
+
+
+def test_a_slow_steady_turn_settles_a_talker_in_front():
+    yaws_deg = 10 * HOP_S * np.arange(80)
+    rows, _ = follow([{25 - yaw: 1} for yaw in yaws_deg], FRONT, yaws_deg)
+    assert (rows[-1].mirror_deg, rows[-1].world_azimuth_deg) == (None, pytest.approx(25))
+
+
+def test_a_noisy_sensor_on_a_still_head_settles_nothing():
+    rng = np.random.default_rng(0)
+    rows, _ = follow([{each: 1} for each in rng.normal(30, 2, 4000)], FRONT, rng.normal(0, 1, 4000))
+    assert all(row.mirror_deg is not None for row in rows)
 
 
 def test_a_walk_across_the_axis_through_the_ears_unsettles_the_side():

@@ -4,8 +4,8 @@ from collections import defaultdict, deque
 
 from earpoint.angles import fold_deg, mirror_deg, wrap_deg
 from earpoint.tracking.peaks import Peak
+from earpoint.tracking.sides import SideFinder
 from earpoint.tracking.summary import Tally
-from earpoint.tracking.yaw import SideFinder
 
 _VELOCITY_SMOOTHING_S = 0.5
 _LONGEST_COAST_S = 1.0
