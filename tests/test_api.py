@@ -58,7 +58,7 @@ def test_a_mistyped_keyword_is_named_beside_the_right_ones(talk):
 def test_errors_name_keywords_in_python_and_flags_in_the_shell(tmp_path, capsys):
     path = write_sound(tmp_path / "four.wav", earpoint.Sound(np.zeros((800, 4)), 16_000))
     for keywords, in_python, flags, in_the_shell in [
-        ({}, "`channels=(1, 2)`", [], "as in --channels 1,2"),
+        ({}, "with `channels`", [], "with --channels"),
         ({"memory_s": -1}, "`memory_s` must", ["--memory", "-1"], "--memory must"),
     ]:
         with pytest.raises(earpoint.EarpointError, match=re.escape(in_python)):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 from support.encoders import ffmpeg
-from support.scenes import scene
+from support.scenes import pair_responses, scene, write_sofa
 from support.sound_server import RATE_HZ, sound_server
 
 from earpoint.cli.main import main
@@ -37,6 +37,7 @@ def save(tmp_path):
         (lambda ears: ears * [-1, 1], "polarity is inverted"),
         (lambda ears: np.clip(ears / np.abs(ears).max() * [3, 1], -1, 1), "left channel is clip"),
         (lambda ears: np.clip(ears / np.abs(ears).max(), [-0.3, -1], [0.3, 1]), "is clipping"),
+        (lambda ears: delay_right(ears, 8), "out of step: the left one is 8."),
         (lambda ears: 0 * ears, "no sound"),
         (lambda ears: np.random.default_rng(0).normal(0, 0.01, ears.shape), "no sound"),
     ],
@@ -72,6 +73,70 @@ def test_sounds_from_the_front_and_the_left_in_a_room(save, capsys, spoil, verdi
     assert main(["check", "--front", front, "--left", left]) == (verdicts != ["OK"])
     lines = capsys.readouterr().out.splitlines()
     assert all(verdict in line for verdict, line in zip(verdicts, lines, strict=True))
+
+
+def test_a_codec_that_merges_the_treble_is_named(save, tmp_path, capsys):
+    ears = scene(50, 3, t60_s=0.3, snr_db=30).audio
+    for level, verdict in ((0.2, "OK"), (1.0, "codec")):
+        soundfile.write(tmp_path / "coded.ogg", ears, 16_000, compression_level=level)
+        assert main(["check", str(tmp_path / "coded.ogg")]) == (verdict != "OK")
+        assert verdict in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("microphones", "spoil", "verdict"),
+    [
+        ((0.06,), lambda ears: ears, "OK"),
+        ((0.06,), lambda ears: np.column_stack([ears[:-1, 0], ears[1:, 1]]), "angles by 21°"),
+        ((0.4,), lambda ears: np.column_stack([ears[:-1, 0], ears[1:, 1]]), "OK"),
+        ((0, 45), lambda ears: ears, "OK"),
+        ((0, 45), lambda ears: ears * [1, 0.75], "dB louder on the left channel, which shifts"),
+        ((0, 45), lambda ears: ears[:, ::-1], "swapped"),
+    ],
+)
+def test_offsets_are_judged_in_degrees_for_the_model(tmp_path, capsys, microphones, spoil, verdict):
+    head, model = pair_responses(*microphones), str(tmp_path / "pair.earpoint")
+    assert main(["calibrate", str(write_sofa(tmp_path / "pair.sofa", head)), "-o", model]) == 0
+    front, left = (str(tmp_path / name) for name in ("front.wav", "left.wav"))
+    for path, azimuth_deg in ((front, 0), (left, 90)):
+        soundfile.write(path, spoil(scene(azimuth_deg, 2, head=head, snr_db=30).audio), 16_000)
+    capsys.readouterr()
+    # The sound from the left shows how far apart the microphones are, as a model does.
+    for more in [["--model", model]] + [[]] * (len(microphones) == 1):
+        assert main(["check", "--front", front, "--left", left, *more]) == (verdict != "OK")
+        (line,) = capsys.readouterr().out.splitlines()
+        assert verdict in line
+
+
+def test_the_live_and_distinct_channels_of_a_recorder_are_found(save, capsys):
+    left, right = heard(40, snr_db=30).T
+    hiss = np.random.default_rng(0).normal(0, 0.003, len(left))
+    path = save(
+        "six.wav", np.column_stack([0 * left, hiss, left, -0.5 * left, right, 0 * left + 0.1])
+    )
+    assert main(["check", path]) == 0
+    survey, advice, verdict = capsys.readouterr().out.splitlines()
+    assert "live and distinct: 3, 5; silent: 1, 6; only steady noise: 2; the same as 3: 4" in survey
+    assert "--channels 3,5" in advice
+    assert "OK" in verdict
+
+    assert main(["check", path, "--channels", "1,3"]) == 1
+    survey, verdict = capsys.readouterr().out.splitlines()
+    assert "live and distinct: 3, 5" in survey
+    assert "left channel is dead" in verdict
+
+    assert main(["locate", path]) == 1
+    assert "earpoint check" in (message := capsys.readouterr().err)
+    assert "1,2" not in message
+
+
+@pytest.mark.parametrize(("live", "status"), [(1, 1), (4, 0)])
+def test_no_pair_is_suggested_unless_exactly_two_channels_are_live(save, capsys, live, status):
+    array = np.hstack([heard(40, snr_db=30), heard(-20, snr_db=30)]) * (np.arange(4) < live)
+    assert main(["check", save("array.wav", array)]) == status
+    out = capsys.readouterr().out
+    assert "live and distinct: " + ", ".join("1234"[:live]) in out
+    assert "1,2" not in out
 
 
 def test_one_bad_file_does_not_stop_the_others(save, capsys):

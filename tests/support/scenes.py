@@ -6,6 +6,7 @@ import numpy as np
 import soundfile
 
 from earpoint.audio.sound import Sound
+from earpoint.heads.responses import Responses
 from earpoint.heads.sounds import synthetic_speech
 from earpoint.heads.sphere import sphere_responses
 from earpoint.rendering.scene import render
@@ -19,6 +20,17 @@ def sphere_head(step_deg=5, *, frontal=True, radius_m=0.0875, sample_rate_hz=16_
     end_deg, ear_deg = (90, 90) if frontal else (180, 100)
     azimuths_deg = np.arange(-end_deg, end_deg + step_deg / 2, step_deg)
     return sphere_responses(radius_m, azimuths_deg, sample_rate_hz, ear_deg)
+
+
+def pair_responses(spacing_m, aim_deg=None):
+    """Two bare microphones at 16 kHz: omnidirectional, or cardioids aimed this far outwards."""
+    azimuths_deg = np.arange(-170.0, 181, 10)
+    angles = np.radians(azimuths_deg)[:, None]
+    leads = 16_000 * spacing_m / 2 / 343 * np.sin(angles) * [1, -1]
+    gains = 1 if aim_deg is None else (1 + np.cos(angles - np.radians([aim_deg, -aim_deg]))) / 2
+    times = np.arange(-32, 32)[:, None, None] + leads
+    taps = gains * np.sinc(times) * np.cos(np.pi * times / 96) ** 2
+    return Responses(azimuths_deg, taps.swapaxes(0, 1).astype(np.float32), 16_000)
 
 
 def speech(duration_s=1.0, sample_rate_hz=16_000, seed=0):

@@ -64,8 +64,8 @@ def pick_ears(n_channels: int, channels: tuple[int, int] | None, name: str) -> t
     ):
         if n_channels > 2:
             raise EarpointError(
-                f"{name}: has {n_channels} channels; say which are the left and right ear, "
-                "as in `channels=(1, 2)`"
+                f"{name}: has {n_channels} channels; name the left and the right ear with "
+                "`channels`; earpoint check tells which are live and distinct"
             )
         return 0, 1
     left, right = channels

@@ -80,13 +80,13 @@ class Microphone:
     Parameters
     ----------
     channels
-        The left and right ear, numbered from 1, and any playback.
+        The left and right ear, numbered from 1, and any playback; or a range of channels to survey.
     sample_rate_hz
         By default the device's own.
     """
 
     def __init__(
-        self, device: Device, channels: Channels, sample_rate_hz: int | None = None
+        self, device: Device, channels: Channels | range, sample_rate_hz: int | None = None
     ) -> None:
         self.name = device.name
         self.sample_rate_hz = device.sample_rate_hz if sample_rate_hz is None else sample_rate_hz
@@ -97,7 +97,10 @@ class Microphone:
                 f"{self.name}: is mono, and a direction takes two channels; "
                 "choose another with `device`"
             )
-        self._ears = pick_channels(n_channels, channels, self.name)
+        if isinstance(channels, range):
+            self._ears = [number - 1 for number in channels]
+        else:
+            self._ears = pick_channels(n_channels, channels, self.name)
         self._queue: queue.SimpleQueue[Arrival] = queue.SimpleQueue()
         self._error_type = _portaudio().PortAudioError
         try:

@@ -11,8 +11,9 @@ import soundfile
 from earpoint.angles import arc_deg, fold_deg
 from earpoint.audio.files import read_ears
 from earpoint.audio.sound import Sound
+from earpoint.audio.wiring.findings import SWAPPED
 from earpoint.audio.wiring.inspection import inspect_wiring
-from earpoint.audio.wiring.prompted import SIDE_DELAY_S, SWAPPED
+from earpoint.audio.wiring.prompted import SIDE_DELAY_S
 from earpoint.calibration.prompted import PromptedInput
 from earpoint.errors import EarpointError
 from earpoint.takes.activity import active_spans_s

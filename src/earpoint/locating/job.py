@@ -111,7 +111,7 @@ class Pass:
                 estimates = self.stream.push(block, self.yaw)
             except EarpointError as error:
                 raise EarpointError(f"{self._audio.name}: {error}") from None
-            yield estimates
+            yield self.unless_spoiled(estimates)
             self._report_findings()
         if audio.frames is None:
             self._check_yaw(self._span.start_s + self.duration_s)
@@ -126,6 +126,12 @@ class Pass:
                 self.yaw.check_covers(self._span.start_s, min(self._span.end_s, length_s or 0))
             except EarpointError as error:
                 raise EarpointError(f"{self._audio.name}: {error}") from None
+
+    def unless_spoiled(self, estimates: list[Estimate]) -> list[Estimate]:
+        """Return estimates as they are, or empty if the stream has since shown them to be wrong."""
+        if not self.stream.spoiled:
+            return estimates
+        return [Estimate(time_s) for time_s in dict.fromkeys(each.time_s for each in estimates)]
 
     def _report_findings(self) -> None:
         for finding in self.stream.findings:

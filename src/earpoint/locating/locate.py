@@ -76,7 +76,7 @@ def collect_result(job: Job, audio: AudioInput) -> Result:
         name=audio.name,
         duration_s=run.duration_s,
         sources=run.stream.sources,
-        frames=frames,
+        frames=run.unless_spoiled(frames),
         evidence=pool.evidence(),
         findings=run.stream.findings,
         offset_deg=job.options["offset_deg"],

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earpoint.audio.sound import Sound
+from earpoint.audio.wiring.correlation import Expectation
 from earpoint.errors import EarpointError
 from earpoint.heads.responses import Responses
 from earpoint.takes.take import Take
@@ -155,6 +156,11 @@ class Method(ABC):
     def partial_fit(self, material: Material) -> Self:
         """Return a copy that has also learned from new material."""
         raise EarpointError(f"a {self.name} model cannot be updated; calibrate a new one instead")
+
+    @property
+    def expectation(self) -> Expectation | None:
+        """What the wiring is judged against; None where any microphones count as healthy."""
+        return None
 
     @abstractmethod
     def analyzer(self, bandwidth_hz: float) -> Analyzer:

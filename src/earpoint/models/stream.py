@@ -63,7 +63,9 @@ class Stream:
         framing = self._method.framing
         self._cutter = HopCutter(self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples)
         self._analyzer = self._method.analyzer(min(self.sample_rate_hz, framing.sample_rate_hz) / 2)
-        self._monitor = WiringMonitor(framing.sample_rate_hz, framing.hop_samples)
+        self._monitor = WiringMonitor(
+            framing.sample_rate_hz, framing.hop_samples, self._method.expectation
+        )
         options, self._diarizer = self._options.copy(), None
         if options["speech_only"] or self._on_segment or self._on_heard:
             from earpoint.voices.diarizer import Diarizer
@@ -148,9 +150,16 @@ class Stream:
     @property
     def sources(self) -> list[Source]:
         """Every source heard so far, strongest first."""
+        if self.spoiled:
+            return []
         if self._diarizer and self._options["speech_only"]:
             return self._diarizer.voices
         return self._tracker.sources()
+
+    @property
+    def spoiled(self) -> bool:
+        """Whether the channels have crept out of step, which makes the earlier estimates wrong."""
+        return self._monitor.spoils_the_past and not self._tracker.forced
 
     @property
     def settled_s(self) -> float:
@@ -165,7 +174,7 @@ class Stream:
     @property
     def findings(self) -> list[Finding]:
         """The wiring faults seen so far."""
-        return self._monitor.findings
+        return self._monitor.findings if self._flushed else self._monitor.findings_so_far
 
     def _clean(self, audio: Floats, played: Floats | None) -> Floats:
         self._samples_in += len(audio)

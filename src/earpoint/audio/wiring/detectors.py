@@ -1,139 +1,236 @@
-"""One detector for each fault that forbids an angle.
+"""Three things can be wrong with two channels: one is dead, one is a copy, or they do not line up.
 
-Each holds its verdict through pauses, and changes it only on evidence.
+Each detector holds its verdict through pauses, and changes it only on evidence.
+`python -m benchmarks wiring` measures what the thresholds give on validation scenes.
 """
 
-from earpoint.audio.wiring.findings import DEAD, DUPLICATED, INVERTED, Finding
-from earpoint.audio.wiring.measurement import Measurement
+from collections import deque
+from itertools import pairwise
+from typing import Literal
+
+from earpoint.audio.wiring.correlation import Expectation, Reading
+from earpoint.audio.wiring.findings import (
+    ANTIPHASE,
+    DEAD,
+    DUPLICATED,
+    INVERTED,
+    PANNED,
+    Finding,
+    drifting,
+    out_of_step,
+)
 
 
-def _power_ratio(decibels: float) -> float:
+def power_ratio(decibels: float) -> float:
     return float(10 ** (decibels / 10))
 
 
-_FAINTEST_POWER = _power_ratio(-86)
+FAINTEST_POWER = power_ratio(-86)
 """Below this, rounding to 16 bits can silence a healthy far ear, or make both ears equal."""
-_DITHER_POWER = _power_ratio(-92)
-"""The most that rounding and dithering to 16 bits leave between two copies of one signal."""
-_RECOVERY_RISE = _power_ratio(8)
+WITHIN_SHADOW = power_ratio(22)
+BEYOND_ANY_GAIN = power_ratio(45)
+"""So far down, even the same sound is crosstalk into an empty input."""
+BEYOND_ANY_REAL_HEAD = power_ratio(48)
+"""No two microphones hear a room so much alike."""
+
+_RECOVERY_RISE = power_ratio(8)
+_READINGS_TO_BE_SURE = 3
+"""Fewer can be the click of an edit, or of the stream's own ends."""
+# In standard deviations. There are a thousand impossible delays for chance to pick from.
+_CLEAR_FIT, _CLEAR_INVERSION, _CLEAR_SHIFT = 4.5, 5.0, 6.0
 
 
 class DeadChannel:
     """Finds a channel that stays silent, constant or at its hiss while the other hears sound."""
 
-    _BEYOND_ANY_SHADOW = _power_ratio(60)
-    _BEYOND_LOW_SHADOW = _power_ratio(28)
-    _BEYOND_A_ROOM_NODE = _power_ratio(45)
-    _WITHIN_SHADOW = _power_ratio(22)
+    _BEYOND_ANY_SHADOW = power_ratio(60)
+    _BEYOND_LOW_SHADOW = power_ratio(28)
     _LEAST_LOW_SHARE = 0.001
-    _COHERENT_BINS = 4.0
 
     def __init__(self) -> None:
         self.finding: Finding | None = None
-        self._dead_power = 0.0
+        self.disputed = False
+        self._readings = 0
+        self._dead_powers = [0.0, 0.0]
 
-    def update(self, window: Measurement) -> None:
-        powers, low_powers = window.powers, window.low_powers
+    @property
+    def sure(self) -> bool:
+        return self._readings >= _READINGS_TO_BE_SURE
+
+    def update(self, reading: Reading) -> None:
+        powers, low_powers = reading.powers, reading.low_powers
         weak = int(powers[1] < powers[0])
-        strong = 1 - weak
-        heard_power = window.inner_powers[strong]
-        if heard_power < _FAINTEST_POWER:
+        strong, self.disputed = 1 - weak, False
+        if powers[strong] < FAINTEST_POWER:
             return
-        # A steady tone can all but cancel at one ear in a room, yet that ear still peaks there.
-        low_limit = self._BEYOND_A_ROOM_NODE if window.same_peak else self._BEYOND_LOW_SHADOW
-        low_power = min(low_powers[strong], heard_power)
-        if heard_power > self._BEYOND_ANY_SHADOW * powers[weak] or (
-            low_power > self._LEAST_LOW_SHARE * powers[strong]
-            and low_power > low_limit * low_powers[weak]
+        # A faint channel that holds the same sound has a low gain, or lies in a node of the room.
+        correlated = max(reading.upright, reading.inverted) > _CLEAR_FIT
+        correlated |= reading.shifted > _CLEAR_SHIFT
+        low_limit = BEYOND_ANY_GAIN if correlated or reading.same_peak else self._BEYOND_LOW_SHADOW
+        if powers[strong] > self._BEYOND_ANY_SHADOW * powers[weak] or low_powers[strong] > max(
+            low_limit * low_powers[weak], self._LEAST_LOW_SHARE * powers[strong], FAINTEST_POWER
         ):
-            self.finding = DEAD[weak]
-            self._dead_power = powers[weak]
-        elif self.finding and powers[strong] < self._WITHIN_SHADOW * powers[weak]:
-            woke = powers[DEAD.index(self.finding)] > _RECOVERY_RISE * self._dead_power
-            if woke or max(window.upright_bins) > self._COHERENT_BINS:
-                self.finding = None
+            self.finding, self._dead_powers = DEAD[weak], powers
+            self._readings += 1
+        elif self.finding:
+            dead = DEAD.index(self.finding)
+            self.disputed = powers[dead] > _RECOVERY_RISE * self._dead_powers[dead]
+            woke = self.disputed and powers[strong] < WITHIN_SHADOW * powers[weak]
+            # In a pause, crosstalk and hiss are near enough to pass for a low gain.
+            as_loud = powers[strong] > max(self._dead_powers) / 2
+            if woke or (correlated and as_loud):
+                self.finding, self._readings = None, 0
 
 
-class DuplicatedMono:
-    """Finds one signal on both channels, at any gain.
+class CopiedChannel:
+    """Finds one signal on both channels, at any gain and of either sign.
 
     A source straight ahead of a symmetric head differs from that only by the microphones' own
     hiss, so nothing counts as a copy that leaves more than dither unexplained.
     """
 
-    _EXACT = _power_ratio(100)
-    _BEYOND_ANY_REAL_HEAD = _power_ratio(48)
-    _ON_AVERAGE = _power_ratio(68)
-    _THROUGH_LOSSY_CODING = _power_ratio(35)
+    _EXACT = power_ratio(100)
+    _ON_AVERAGE = power_ratio(68)
+    _DITHER_POWER = power_ratio(-92)
+    _THROUGH_LOSSY_CODING = power_ratio(35)
     """A coder keeps only some frames of a copy exact, and most of the others this alike."""
     _EQUAL_GAIN = 0.94
-    _BROADER_THAN_A_TONE = 12
+    _SWING = power_ratio(10)
+    _SHORTEST_S, _LULLS_S, _STEADY_S = 0.08, 0.15, 10.0
 
-    def __init__(self) -> None:
+    def __init__(self, hop_s: float, expectation: Expectation) -> None:
         self.finding: Finding | None = None
-        self._copy_residual = 0.0
+        self._hop_s, self._coincident = hop_s, expectation.coincident
+        self._residual = self._loudest_copy = self._loudest_distinct = 0.0
+        self._lasted_s = self._lulls_s = 0.0
 
-    def update(self, window: Measurement, mean_power: float) -> None:
-        """`mean_power` is the stream's so far, or zero while too little has been heard."""
-        power, residual = min(window.powers), window.residual_power
-        if power < _FAINTEST_POWER:
-            return
-        panned = window.gain < self._EQUAL_GAIN and window.breadth >= self._BROADER_THAN_A_TONE
-        rounded_copy = power > self._BEYOND_ANY_REAL_HEAD * residual and (
+    @property
+    def likely(self) -> bool:
+        """Say whether the copy is more than hum that both channels share in a talker's pauses."""
+        prominent = self._SWING * self._loudest_copy > self._loudest_distinct
+        return prominent and self._lasted_s > self._SHORTEST_S
+
+    @property
+    def sure(self) -> bool:
+        """Hum is steady, so a steady copy gets time for a talker to be heard over it."""
+        return self._lulls_s > self._LULLS_S or (self._lasted_s > self._STEADY_S and self.likely)
+
+    def update(self, left: float, right: float, product: float, mean_power: float) -> None:
+        """Take a hop's covariance, and the stream's mean power, or 0 while that is unknown."""
+        weak, strong = (left, right) if left < right else (right, left)
+        if weak > FAINTEST_POWER:
+            gain = product / strong
+            residual = weak - gain * product
+            if weak < self._THROUGH_LOSSY_CODING * residual:
+                if self.finding and residual > _RECOVERY_RISE * self._residual:
+                    self.finding = None
+                    self._loudest_copy = self._lasted_s = self._lulls_s = 0.0
+                if strong > self._loudest_distinct and not self.finding:
+                    self._loudest_distinct = strong
+            elif finding := self._kind_of_copy(weak, gain, residual, mean_power):
+                self.finding, self._residual = finding, residual
+        if self.finding:
+            self._loudest_copy = max(self._loudest_copy, strong)
+            self._lasted_s += self._hop_s
+            if FAINTEST_POWER < strong < self._loudest_copy / self._SWING:
+                self._lulls_s += self._hop_s
+
+    def _kind_of_copy(
+        self, power: float, gain: float, residual: float, mean_power: float
+    ) -> Finding | None:
+        panned = abs(gain) < self._EQUAL_GAIN
+        rounded_copy = residual < min(self._DITHER_POWER, power / BEYOND_ANY_REAL_HEAD) and (
             panned or mean_power > self._ON_AVERAGE * residual
         )
-        if power > self._EXACT * residual or (rounded_copy and residual < _DITHER_POWER):
-            self.finding = DUPLICATED
-            self._copy_residual = residual
-        elif residual > max(
-            _RECOVERY_RISE * self._copy_residual, power / self._THROUGH_LOSSY_CODING
-        ):
-            self.finding = None
+        if not (rounded_copy or power > self._EXACT * residual):
+            return None
+        if gain < 0:
+            return ANTIPHASE
+        # Away from walls, a coincident pair does hear one signal at two levels.
+        return None if self._coincident and panned else PANNED if panned else DUPLICATED
 
 
-class InvertedPolarity:
-    """Finds low frequencies that fit a delay between the ears only once one ear is inverted.
+_Account = Literal["upright", "inverted", "shifted"]
 
-    A cumulative sum of the votes against the present verdict overturns it. Wind and hiss vote
-    both ways, so the more votes a verdict has lately had, the less the others count.
-    Diffuse noise fits no delay, so a second sum follows the bass alone.
+
+class Alignment:
+    """Finds channels that line up only with one inverted, or only at an impossible delay.
+
+    Attributes
+    ----------
+    spoils_the_past
+        The channels have crept out of step, so they were wrong before it showed.
     """
 
-    _CHANCE_BINS = 0.03
-    _CHANCE_PER_STRAY_BIN = 0.1
-    _CONVINCING_BINS = 4.5
-    _MOST_SUPPORT_BINS = 1.0
-    _SUPPORT_FRAMES = 16
-    _CHANCE_BASS_COSINE = 0.3
-    _DOUBTFUL_BASS_BINS = 2.5
-    _CONVINCING_BASS_BINS = 16.0
+    _MOST_SUPPORT = 4
+    _INVERSION_RATIO = 1.6  # Published heads with irregular bass come near this.
+    # Direct sound in one channel also matches its echo in the other.
+    _SHIFT_RATIO, _SHIFT_RATIO_ONCE_ALIGNED, _ALIGNED_RATIO = 1.5, 2.8, 1.2
+    _CREEP_S = 0.001
+    _TREND_STEP_S, _LEAST_TREND_S = 0.2, 0.00015
 
-    def __init__(self) -> None:
+    def __init__(self, expectation: Expectation) -> None:
         self.finding: Finding | None = None
-        self.doubtful = False
-        self._doubt_bins = 0.0
-        self._support_bins = 0.0
-        self._bass_doubt_bins = 0.0
+        self.disputed = self.spoils_the_past = False
+        self._longest_lead_s = expectation.longest_lead_s
+        self._verdict: _Account = "upright"
+        self._support = 0
+        self._leads: deque[tuple[float, float]] = deque(maxlen=12)
+        self._drift: Finding | None = None
 
-    def update(self, window: Measurement) -> None:
-        against = window.bass_in_phase if self.finding else -window.bass_in_phase
-        against -= self._CHANCE_BASS_COSINE * window.bass_bins
-        self._bass_doubt_bins = max(self._bass_doubt_bins + against, 0.0)
-        self.doubtful = self._bass_doubt_bins > self._DOUBTFUL_BASS_BINS and against > 0
-        if self._bass_doubt_bins > self._CONVINCING_BASS_BINS:
-            self._overturn()
-        for upright, stray in zip(window.upright_bins, window.stray_bins, strict=True):
-            against = upright if self.finding else -upright
-            support = self._support_bins
-            support += (max(-against, 0.0) - support) / self._SUPPORT_FRAMES
-            self._support_bins = support = min(support, self._MOST_SUPPORT_BINS)
-            against -= self._CHANCE_BINS + self._CHANCE_PER_STRAY_BIN * stray
-            self._doubt_bins = max(self._doubt_bins + against - support, 0.0)
-            self.doubtful |= against > 0 or self._doubt_bins > 0
-            if self._doubt_bins > self._CONVINCING_BINS * (1 + 2 * support):
-                self._overturn()
+    @property
+    def sure(self) -> bool:
+        return self._support >= _READINGS_TO_BE_SURE
 
-    def _overturn(self) -> None:
-        self.finding = None if self.finding else INVERTED
-        self._doubt_bins = self._bass_doubt_bins = 0.0
-        self._support_bins = self._MOST_SUPPORT_BINS / 2
+    def update(self, reading: Reading, time_s: float) -> None:
+        heard = self._best_account(reading)
+        fits = {
+            "upright": reading.upright,
+            "inverted": reading.inverted,
+            "shifted": reading.shifted,
+        }
+        # Another account that leads, but not yet by enough, is worth another reading soon.
+        challenged = max(fits.values()) > max(fits[self._verdict], _CLEAR_SHIFT)
+        self.disputed = heard != self._verdict and (heard is not None or challenged)
+        if heard is None:
+            return
+        self._support = min(self._support + (-1 if self.disputed else 1), self._MOST_SUPPORT)
+        if self._support < 0:
+            self._verdict, self._support = heard, 1
+        if not self._leads or time_s > self._leads[-1][0] + self._TREND_STEP_S:
+            self._leads.append((time_s, reading.lead_s))
+        if heard != self._verdict:
+            return
+
+        shifted = heard == "shifted"
+        # Drift carries the lead through the possible delays too, so it holds while the trend does.
+        if self._drift or (shifted and self.sure):
+            self._drift = self._trend() or (self._drift if shifted else None)
+        crept = shifted and self.sure and abs(reading.lead_s) < self._longest_lead_s + self._CREEP_S
+        self.spoils_the_past = crept or self._drift is not None
+        misfit = out_of_step(reading.lead_s) if shifted else INVERTED
+        self.finding = self._drift or (None if heard == "upright" else misfit)
+
+    def _best_account(self, reading: Reading) -> _Account | None:
+        upright, inverted, shifted = reading.upright, reading.inverted, reading.shifted
+        aligned = self._support and self._verdict != "shifted"
+        ratio = self._SHIFT_RATIO_ONCE_ALIGNED if aligned else self._SHIFT_RATIO
+        if reading.bass_shifted and shifted > max(_CLEAR_SHIFT, ratio * max(upright, inverted)):
+            return "shifted"
+        if inverted > max(_CLEAR_INVERSION, self._INVERSION_RATIO * upright, shifted):
+            return "inverted"
+        if upright > max(_CLEAR_FIT, inverted, shifted / self._ALIGNED_RATIO):
+            return "upright"
+        return None
+
+    def _trend(self) -> Finding | None:
+        """Look for one steady rate in most steps of the lead. The rest are changes of talker."""
+        rates = sorted((b[1] - a[1]) / (b[0] - a[0]) for a, b in pairwise(self._leads))
+        if len(rates) < 4:
+            return None
+        rate = rates[len(rates) // 2]
+        alike = sum(abs(other - rate) < abs(rate) / 2 for other in rates)
+        moved_s = abs(rate) * (self._leads[-1][0] - self._leads[0][0])
+        return (
+            drifting(rate) if alike > 0.6 * len(rates) and moved_s > self._LEAST_TREND_S else None
+        )

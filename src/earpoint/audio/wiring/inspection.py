@@ -1,16 +1,18 @@
 """All the checks that need no knowledge of where the sound is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from earpoint.audio.hops import HopCutter
-from earpoint.audio.wiring.findings import EARS, Finding
+from earpoint.audio.stft import hann, stft
+from earpoint.audio.wiring.correlation import Expectation
+from earpoint.audio.wiring.findings import COLLAPSED, EARS, Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.util.arrays import Floats
 
 _RATE_HZ = 16_000
-_HOP_SAMPLES = 256
+_HOP_SAMPLES = 512
 
 FULL_SCALE = 0.999
 
@@ -20,16 +22,52 @@ _FAINTEST_CEILING = 0.01
 _STEEP_SHARE = 0.01
 
 
-def inspect_wiring(blocks: Iterable[Floats], sample_rate_hz: float) -> list[Finding]:
-    """Find dead, duplicated, inverted and clipping channels in float32 (samples, 2) blocks."""
+def inspect_wiring(
+    blocks: Iterable[Floats], sample_rate_hz: float, expectation: Expectation | None = None
+) -> list[Finding]:
+    """Find the monitor's faults, a codec's damage and clipping in float32 (samples, 2) blocks."""
     cutter = HopCutter(sample_rate_hz, _RATE_HZ, _HOP_SAMPLES)
-    monitor = WiringMonitor(_RATE_HZ, _HOP_SAMPLES)
-    clipping = ClipCounter()
-    for block in blocks:
-        clipping.add(block)
-        monitor.faulty(cutter.push(block))
-    monitor.faulty(cutter.flush())
-    return monitor.findings + clipping.findings
+    monitor = WiringMonitor(_RATE_HZ, _HOP_SAMPLES, expectation)
+    collapse, clipping = _TrebleCollapse(), ClipCounter()
+
+    def hops() -> Iterator[Floats]:
+        for block in blocks:
+            clipping.add(block)
+            yield cutter.push(block)
+        yield cutter.flush()
+
+    for audio in hops():
+        monitor.faulty(audio)
+        collapse.add(audio)
+    return (monitor.findings or collapse.findings) + clipping.findings
+
+
+class _TrebleCollapse:
+    """Finds treble that is in phase although lower sound is not, which no direction gives.
+
+    Short of bits, Vorbis, AAC and MP3 keep only a level difference above 1 or 2 kHz.
+    """
+
+    _BANDS = (slice(8, 24), slice(64, 128))  # 250 to 750 Hz, and 2 to 4 kHz
+    _LEAST_COSINE, _LEAST_RISE, _LEAST_SHARE = 0.6, 0.4, 0.1
+
+    def __init__(self) -> None:
+        self._in_phase, self._sizes = np.zeros(2), np.full(2, 1e-30)
+
+    def add(self, hops: Floats) -> None:
+        left, right = stft(hops, hann(_HOP_SAMPLES), _HOP_SAMPLES)
+        for index, band in enumerate(self._BANDS):
+            cross = left[:, band] * right[:, band].conj()
+            size = np.sqrt(np.abs(cross)) + 1e-30
+            self._in_phase[index] += (cross.real / size).sum()
+            self._sizes[index] += size.sum()
+
+    @property
+    def findings(self) -> list[Finding]:
+        lower, treble = self._in_phase / self._sizes
+        broad = self._sizes.min() > self._LEAST_SHARE * self._sizes.max()
+        merged = treble > max(self._LEAST_COSINE, lower + self._LEAST_RISE)
+        return [COLLAPSED] if broad and merged else []
 
 
 class ClipCounter:

@@ -1,8 +1,7 @@
 """Watches a stream for wiring faults, at a small fraction of the cost of locating it.
 
-A rough covariance sorts every hop into one of a few kinds, by the balance and correlation of its
-ears. Only some hops get a full measurement: the first of each kind, any much louder one, and then
-ever fewer while the verdict stands. A new fault changes the kind, and so is seen at once.
+Every hop is sampled for its balance and for a copy. Only some get a reading of the correlation:
+the first ones, any much louder one, and then ever fewer while the verdict stands.
 """
 
 import math
@@ -10,161 +9,155 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earpoint.audio.wiring.detectors import DeadChannel, DuplicatedMono, InvertedPolarity
-from earpoint.audio.wiring.findings import Finding
-from earpoint.audio.wiring.measurement import WindowMeter
+from earpoint.audio.wiring.correlation import Correlator, Expectation, any_microphones
+from earpoint.audio.wiring.detectors import (
+    FAINTEST_POWER,
+    WITHIN_SHADOW,
+    Alignment,
+    CopiedChannel,
+    DeadChannel,
+    power_ratio,
+)
+from earpoint.audio.wiring.findings import ANTIPHASE, DEAD, INVERTED, Finding, or_mid_side
 from earpoint.util.arrays import Flags, Floats
 
-_LONGEST_WAIT_S = 3.0
-_LONGEST_WAIT_IN_A_FAULT_S = 0.5
-_DOUBT_S = 0.3
-_SHORTEST_FAULT_S = 0.08
-"""A shorter one is the click of an edit, or of the stream's own ends: not worth a message."""
-_RINGING_S = 0.025
-"""A resampler rings this long on the step up to a DC offset, alike in both channels."""
+_SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.05, 2.0
+_MUCH_LOUDER = power_ratio(5)
+_MEMORY_S = 0.6
+_LEAST_KEPT = 0.3
 _STEADY_MEAN_S = 1.0
-_COVARIANCE_STRIDE = 7
-_MUCH_LOUDER = 3.0
-
-_PLAIN, _OPPOSED, _ALIKE, _LOPSIDED, _ONE_SIDED = _KINDS = range(5)
+_SAMPLES_PER_HOP = 128
+_FAINT_SIDE = power_ratio(3)
+_NO_DELAY_S = 7e-5
 
 
 @dataclass(slots=True)
 class _Schedule:
-    """When hops of one kind next get a measurement."""
+    """When the next reading is due."""
 
-    hop: int = 0
-    wait_hops: int = 0
+    due_s: float = 0.0
+    wait_s: float = 0.0
     sooner_above_power: float = 0.0
 
 
 class WiringMonitor:
-    """Says, hop by hop, whether a dead channel, duplicated mono or inverted polarity is present.
+    """Says, hop by hop, whether a fault in the channels forbids an angle.
 
-    It is causal, and how the hops are split across calls does not matter.
+    It is causal, and how the hops are split across calls does not matter. `expectation` is what
+    the model's microphones can give; without it, any head or pair is taken as healthy.
     """
 
-    def __init__(self, sample_rate_hz: float, hop_samples: int) -> None:
-        self._hop_samples = hop_samples
-        self._hop_s = hop_samples / sample_rate_hz
-        self._meter = WindowMeter(sample_rate_hz, hop_samples)
-        self._shortest_wait_hops = max(1, round(self._meter.step_samples / hop_samples))
-        # An onset takes this many more measurements to pass through the frames that are judged.
-        self._onset_repeats = min(3, math.ceil(3 * self._meter.step_samples / hop_samples))
-        self._doubt_repeats = math.ceil(_DOUBT_S / (self._shortest_wait_hops * self._hop_s))
-        self._ringing_samples = round(_RINGING_S * sample_rate_hz)
+    def __init__(
+        self, sample_rate_hz: float, hop_samples: int, expectation: Expectation | None = None
+    ) -> None:
+        self._microphones_known = expectation is not None
+        expectation = expectation or any_microphones()
+        self._hop_samples, self._hop_s = hop_samples, hop_samples / sample_rate_hz
+        self._sampled = slice(0, hop_samples // 2, hop_samples // _SAMPLES_PER_HOP | 1)
+        self._correlator = Correlator(sample_rate_hz, expectation)
         self._dead = DeadChannel()
-        self._duplicated = DuplicatedMono()
-        self._polarity = InvertedPolarity()
-        self._schedules = [_Schedule() for _ in _KINDS]
+        self._copied = CopiedChannel(self._hop_s, expectation)
+        self._alignment = Alignment(expectation)
+        # Lopsided hops have a schedule of their own, so that a channel that dies is seen at once.
+        self._schedules = (_Schedule(), _Schedule())
         self._history: Floats = np.zeros((0, 2), np.float32)
         self._hops = 0
-        self._power_sum = self._last_power = 0.0
-        self._urgent = range(0)
-        self._fault: Finding | None = None
-        self._fault_since_hop = 0
-        self._findings: list[Finding] = []
+        self._power_sum = self._read_s = 0.0
+        self._faulty = False
+        self._found: dict[str, Finding] = {}
+
+    @property
+    def findings_so_far(self) -> list[Finding]:
+        """The distinct faults that are beyond doubt, earliest first, even if they are over."""
+        return list(self._found.values())
 
     @property
     def findings(self) -> list[Finding]:
-        """The distinct faults so far, earliest first, whether or not they still last."""
-        lasted_s = (self._hops - self._fault_since_hop) * self._hop_s
-        if self._fault and lasted_s > _SHORTEST_FAULT_S and self._fault not in self._findings:
-            self._findings.append(self._fault)
-        return list(self._findings)
+        """The faults if the stream ends here, where no talker can show a copy to be mere hum."""
+        copy, found = self._copied.finding, self.findings_so_far
+        pending = copy and self._copied.likely and _key(copy) not in self._found
+        return [*found, copy] if copy and pending else found
+
+    @property
+    def spoils_the_past(self) -> bool:
+        """Whether the present fault had begun before it showed, as drift does."""
+        return self._alignment.spoils_the_past
 
     def faulty(self, audio: Floats) -> Flags:
         """Take whole hops, float32 (samples, 2); return for each whether it must give no angle."""
-        first_hop = self._hops
-        covariances = self._rough_covariances(audio)
-        flags = np.zeros(len(covariances), bool)
-        if self._fault:
-            flags[:] = True
-        for hop, (left, product, _, right) in enumerate(covariances, first_hop):
-            power = left + right
-            if not power:
-                continue
+        flags, copied = [], self._copied
+        for hop, (left, product, _, right) in enumerate(self._covariances(audio), 1):
+            self._hops += 1
+            time_s, power = self._hops * self._hop_s, left + right
             self._power_sum += power
-            balance = left * right
-            if balance < 3e-3 * power * power:
-                kind = _ONE_SIDED if balance < 1e-4 * power * power else _LOPSIDED
-            elif product * product > 0.9999 * balance:
-                kind = _ALIKE
-            else:
-                kind = _OPPOSED if product < 0 else _PLAIN
-            due = self._schedules[kind]
-            # An onset says most about polarity, so a due measurement waits a little for one.
-            rising, self._last_power = power > _MUCH_LOUDER * self._last_power, power
-            is_due = hop >= due.hop and (rising or hop >= due.hop + due.wait_hops // 2)
-            if is_due or power > due.sooner_above_power or hop in self._urgent:
-                self._schedule_next(due, hop, power)
-                self._hops = hop
-                index = hop - first_hop
-                self._judge(self._window(audio[: (index + 1) * self._hop_samples]))
-                flags[index:] = self._fault is not None
-        self._hops = first_hop + len(covariances)
+            mean_power = self._power_sum / (2 * self._hops) if time_s > _STEADY_MEAN_S else 0.0
+            copied.update(left, right, product, mean_power)
+            if copied.finding:
+                if copied.sure:
+                    faint_right = left > _FAINT_SIDE * right and copied.finding is ANTIPHASE
+                    self._note(copied.finding, like_mid_side=faint_right)
+            elif power > FAINTEST_POWER and time_s > self._read_s + _SHORTEST_WAIT_S:
+                schedule = self._schedules[WITHIN_SHADOW * left * right < power * power]
+                if time_s >= schedule.due_s or power > schedule.sooner_above_power:
+                    settled = self._read(self._window(audio[: hop * self._hop_samples]), time_s)
+                    _reschedule(schedule, time_s, power, settled=settled)
+            flags.append(self._faulty or copied.finding is not None)
         self._history = self._window(audio).copy()
-        return flags
+        return np.array(flags, bool)
 
-    def _rough_covariances(self, audio: Floats) -> list[list[float]]:
-        """Return each hop's 2 x 2 products, from a few differences, which hold no DC offset."""
-        half = self._hop_samples // 2
+    def _covariances(self, audio: Floats) -> list[list[float]]:
+        """Return each hop's 2 x 2 covariance, from a few differences, which hold no DC offset."""
         # One complex number to a sample keeps NumPy's inner loop long.
         hops = np.ascontiguousarray(audio, np.float32).view(np.complex64)
         hops = hops.reshape(-1, self._hop_samples)
-        differences = (
-            hops[:, :half:_COVARIANCE_STRIDE] - hops[:, half : 2 * half : _COVARIANCE_STRIDE]
+        # Double precision: a copy is told from a symmetric head a hundred decibels down.
+        first, last = hops[:, self._sampled], hops[:, ::-1][:, self._sampled]
+        ears = np.subtract(first, last, dtype=np.complex128)[:, :, None].view(np.float64)
+        covariances: list[list[float]] = (
+            (ears.mT @ ears / (2 * ears.shape[1])).reshape(-1, 4).tolist()
         )
-        ears = differences[:, :, None].view(np.float32)
-        products: list[list[float]] = (ears.mT @ ears).reshape(-1, 4).tolist()
-        return products
+        return covariances
 
     def _window(self, audio: Floats) -> Floats:
         """Return the window that ends where `audio` does, reaching back into earlier calls."""
-        samples = self._meter.window_samples
+        samples = self._correlator.window_samples
         if len(audio) < samples:
             audio = np.concatenate([self._history, audio])
         return audio[-samples:]
 
-    def _schedule_next(self, due: _Schedule, hop: int, power: float) -> None:
-        louder = power > due.sooner_above_power
-        if hop >= due.hop:
-            wait_hops = max(2 * due.wait_hops, self._shortest_wait_hops)
-            longest_s = _LONGEST_WAIT_IN_A_FAULT_S if self._fault else _LONGEST_WAIT_S
-            due.wait_hops = min(wait_hops, math.ceil(longest_s / self._hop_s))
-        due.hop = hop + due.wait_hops
-        due.sooner_above_power = max(_MUCH_LOUDER * power, 0.8 * due.sooner_above_power)
-        if louder:
-            self._measure_again(hop, self._onset_repeats)
+    def _read(self, window: Floats, time_s: float) -> bool:
+        """Judge a window, and say whether the verdict is settled."""
+        kept = max(math.exp((self._read_s - time_s) / _MEMORY_S), _LEAST_KEPT)
+        reading, self._read_s = self._correlator.read(window, kept), time_s
+        dead, alignment, was_dead = self._dead, self._alignment, self._dead.finding
+        dead.update(reading)
+        if dead.finding is not was_dead:
+            for schedule in self._schedules:
+                schedule.due_s = schedule.wait_s = 0.0
+        if not dead.finding:
+            alignment.update(reading, time_s)
+        detector = dead if dead.finding else alignment
+        self._faulty = detector.finding is not None
+        if detector.finding and detector.sure:
+            left, right = reading.low_powers
+            opposed = detector.finding is INVERTED and abs(reading.lead_s) < _NO_DELAY_S
+            self._note(detector.finding, like_mid_side=opposed or left > _FAINT_SIDE * right)
+        return not detector.disputed and (detector.sure or not self._faulty)
 
-    def _judge(self, window: Floats) -> None:
-        settled_samples = (self._hops + 1) * self._hop_samples - self._ringing_samples
-        if settled_samples < self._meter.step_samples:
-            self._measure_again(self._hops, 1)
-            return
-        measurement = self._meter.measure(window[-settled_samples:])
-        self._dead.update(measurement)
-        self._duplicated.update(measurement, self._mean_power())
-        if self._dead.finding or self._duplicated.finding:
-            self._polarity = InvertedPolarity()  # What is plugged in next may be wired either way.
-        elif settled_samples >= self._meter.window_samples - self._meter.step_samples:
-            self._polarity.update(measurement)
-        fault = self._dead.finding or self._duplicated.finding or self._polarity.finding
-        if fault is not self._fault:
-            self._findings = self.findings
-            self._fault, self._fault_since_hop = fault, self._hops
-            self._schedules = [_Schedule() for _ in _KINDS]
-        if self._polarity.doubtful:
-            self._measure_again(self._hops, self._doubt_repeats)
+    def _note(self, finding: Finding, *, like_mid_side: bool) -> None:
+        if _key(finding) not in self._found:
+            ambiguous = like_mid_side and not self._microphones_known
+            self._found[_key(finding)] = or_mid_side(finding) if ambiguous else finding
 
-    def _measure_again(self, hop: int, times: int) -> None:
-        wait_hops = self._shortest_wait_hops
-        stop = max(hop + times * wait_hops + 1, self._urgent.stop)
-        self._urgent = range(hop + wait_hops, stop, wait_hops)
 
-    def _mean_power(self) -> float:
-        if self._hops * self._hop_s < _STEADY_MEAN_S:
-            return 0.0
-        differences = len(range(0, self._hop_samples // 2, _COVARIANCE_STRIDE))
-        # Two ears, and two samples in each difference.
-        return self._power_sum / (4 * differences * (self._hops + 1))
+def _key(finding: Finding) -> str:
+    return finding.problem if finding in DEAD else finding.check
+
+
+def _reschedule(schedule: _Schedule, time_s: float, power: float, *, settled: bool) -> None:
+    if not settled:
+        schedule.wait_s = 0.0
+    elif time_s >= schedule.due_s:
+        schedule.wait_s = min(max(2 * schedule.wait_s, _SHORTEST_WAIT_S), _LONGEST_WAIT_S)
+    schedule.due_s = time_s + schedule.wait_s
+    schedule.sooner_above_power = max(_MUCH_LOUDER * power, 0.8 * schedule.sooner_above_power)

@@ -1,10 +1,11 @@
 """The default method, as the contract sees it."""
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from earpoint.audio.wiring.correlation import Expectation
 from earpoint.heads.interaural import cues_of
 from earpoint.methods.contract import Material, Method, State, Thresholds
 from earpoint.methods.steered.analyzer import SteeredAnalyzer
@@ -53,6 +54,14 @@ class Steered(Method):
             cues = cues_of_takes(material.takes, shipped_weights(), _pooled(ego_covariance))
             table = Table.from_cues(cues, "recorded")
         return cls(table, ego_covariance)
+
+    @cached_property
+    def expectation(self) -> Expectation | None:
+        table = self.table
+        if table.kind == "generic":
+            return None
+        cues = table.phase_rad, table.level_difference_db
+        return Expectation(*cues, FREQUENCIES_HZ, table.grid.azimuths_deg)
 
     def analyzer(self, bandwidth_hz: float) -> SteeredAnalyzer:
         # The network finds empty bands itself, in low-passed files too.
