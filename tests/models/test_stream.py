@@ -5,7 +5,7 @@ import pytest
 from support.scenes import scene
 
 import earpoint
-from earpoint.angles import arc_deg
+from earpoint.angles import arc_deg, fold_deg
 
 RATE_HZ = 16_000
 
@@ -87,7 +87,10 @@ def test_a_turn_of_thirty_degrees_settles_front_and_back(data):
             stream = earpoint.load().stream(RATE_HZ, sources=1)
             last = [row for row in stream.push(heard.audio, yaw_deg) if row.source][-1]
             right = arc_deg(world_deg, last.world_azimuth_deg) < 25
-            settled.append(last.mirror_deg is None and right)
+            assert right or last.mirror_deg is not None
+            # Near the axis through the ears, the twins are too close to be told apart.
+            if abs(fold_deg(world_deg - turn_deg)) < 70:
+                settled.append(last.mirror_deg is None)
     assert np.mean(settled) >= 0.95
 
 

@@ -26,7 +26,7 @@ _VARIANCE_PER_TURN_DEG = 0.7  # A model of another size misreads each turn by a 
 _WALK_VARIANCE = 35.0**2  # in degrees a second
 _WANDER_VARIANCE_PER_S = 1.5**2
 _CHANGES_OF_GAIT_PER_S = 0.05
-_STRAY_PER_DEG = 1e-4
+_STRAY_PER_DEG = 1e-5
 _LEAST_WEIGHT = 1e-6
 # A head is more often turned after a walker in front than a walker behind keeps pace with it.
 _ODDS_FOR_FRONT, _ODDS_FOR_BEHIND, _ODDS_TO_KEEP = 30.0, 1000.0, 10.0
