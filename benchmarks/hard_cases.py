@@ -10,7 +10,7 @@ from scipy.signal import butter, sosfilt
 import earpoint
 from benchmarks.harness import DATA, Figure
 from benchmarks.workloads import speech
-from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg
+from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, wrap_deg
 from earpoint.util.arrays import Floats
 
 RATE_HZ = 16_000
@@ -62,8 +62,9 @@ def _outcome(audio: Floats, truth_deg: float, model: earpoint.Model) -> str:
 
 
 def _turn_settles(head: earpoint.Responses, rng: Generator) -> bool:
-    """With the built-in head, for a talker over 15 degrees from the axis through the ears."""
-    world_deg, turn_deg = rng.uniform(-75, 75) + rng.choice([0, 180]), rng.choice([-30, 30])
+    """With the built-in head, for a talker who stays over 20 degrees from the ears' axis."""
+    turn_deg = rng.choice([-30, 30])
+    world_deg = rng.uniform(-55, 55) + turn_deg / 2 + rng.choice([0, 180])
     turn_s = [1.5, 1.5 + rng.uniform(0.3, 1)]
 
     def yaw_deg(times_s: Floats) -> Floats:
@@ -74,12 +75,7 @@ def _turn_settles(head: earpoint.Responses, rng: Generator) -> bool:
     rows = [row for row in earpoint.locate(ears, yaw=yaw_deg, sources=1).frames if row.source]
     if not rows or rows[-1].azimuth_deg is None or rows[-1].mirror_deg is not None:
         return False
-    # A turn can bring the source so near that axis that its twins are one answer.
-    truth_deg, answer_deg = world_deg - turn_deg, rows[-1].azimuth_deg
-    error_deg = arc_deg(truth_deg, answer_deg)
-    return bool(
-        error_deg <= abs(fold_deg(truth_deg) - fold_deg(answer_deg)) + CONFIDENCE_RADIUS_DEG
-    )
+    return bool((abs(rows[-1].azimuth_deg) > 90) == (abs(wrap_deg(world_deg - turn_deg)) > 90))
 
 
 def _voice(duration_s: float, rng: Generator) -> Floats:

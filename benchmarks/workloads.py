@@ -20,6 +20,11 @@ _TALKERS_DEG = (40, -25, 70, 0, -60, 15)
 _TURN_S = 10.0
 
 
+def validation_files(folder: str) -> list[Path]:
+    """Return the files of a folder in `train/` that the networks never learn from."""
+    return sorted((DATA / "train" / folder).iterdir())[3::7]
+
+
 def speech(duration_s: float, sample_rate_hz: int, voice: int = 0) -> earpoint.Sound:
     """Return one speaker, repeated to fill the time."""
     paths = sorted(SPEECH.iterdir())
