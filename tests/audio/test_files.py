@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile
-from support.encoders import ffmpeg
+from support.encoders import arecord_s24, ffmpeg
 
 from earpoint import EarpointError, EarpointWarning, read_ears, read_mono
 from earpoint.audio.files import audio_files_in, open_audio
@@ -126,6 +126,58 @@ def test_joined_ogg_files_do_not_end_in_silence_about_it(wav):
     path.write_bytes(path.read_bytes() * 2)
     with pytest.warns(EarpointWarning, match="goes on past"):
         read_ears(path)
+
+
+@pytest.mark.parametrize("sign_extended", [False, True])
+@pytest.mark.parametrize("version", ["old", "new"])
+def test_arecords_24_bits_in_32_are_read_exactly(wav, version, sign_extended):
+    content = arecord_s24(NOISE, RATE_HZ, version, sign_extended)
+    wav.write_bytes(content + b"LIST\4\0\0\0INFO")
+    np.testing.assert_array_equal(read_ears(wav).audio, NOISE)
+    wav.write_bytes(content[: 44 + 8 * RATE_HZ + 5])
+    with pytest.warns(EarpointWarning, match="cut short or damaged after 1.00 s"):
+        np.testing.assert_array_equal(read_ears(wav).audio, NOISE[:RATE_HZ])
+
+
+def test_samples_that_fill_the_padding_are_not_taken_for_arecords(wav):
+    wav.write_bytes(arecord_s24(NOISE * 256, RATE_HZ, "old", sign_extended=True))
+    with pytest.raises(EarpointError, match=r"clean\.wav: .* 24 bits but fill 32"):
+        read_ears(wav)
+
+
+@pytest.mark.parametrize("value", [1e25, -1e10, np.inf, np.nan])
+def test_one_wild_sample_is_refused_with_its_time(wav, value):
+    audio = NOISE.copy()
+    audio[3 * RATE_HZ, 0] = value
+    soundfile.write(wav, audio, RATE_HZ, "FLOAT")
+    with pytest.raises(EarpointError, match=r"clean\.wav: holds NaN, .* at 3\.000 s"):
+        read_ears(wav)
+
+
+def test_floats_on_the_scale_of_integers_are_not_wild(wav):
+    soundfile.write(wav, NOISE * 2**31, RATE_HZ, "FLOAT")
+    np.testing.assert_array_equal(read_ears(wav).audio, NOISE * 2**31)
+
+
+@pytest.mark.parametrize("clock_s", ["0", "100"])
+def test_sound_that_starts_late_in_a_film_keeps_the_films_time(wav, clock_s):
+    film = ["-itsoffset", "-1.6", "-f", "lavfi", "-i", "color=d=5:s=16x16", "-c:v", "mpeg4"]
+    shift = [
+        "-c:a",
+        "alac",
+        "-vsync",
+        "passthrough",
+        "-output_ts_offset",
+        f"{float(clock_s) + 1.6}",
+    ]
+    audio = read_ears(ffmpeg(wav, wav.with_name("film.mov"), *film, *shift)).audio
+    np.testing.assert_array_equal(audio, np.pad(NOISE, [(round(1.6 * RATE_HZ), 0), (0, 0)]))
+
+
+def test_an_m4a_is_read_whatever_its_titles_encoding(wav):
+    title = "title=café".encode("cp1252")
+    path = ffmpeg(wav, wav.with_name("a.m4a"), "-c:a", "alac", "-metadata", title)
+    np.testing.assert_array_equal(read_ears(path).audio, NOISE)
 
 
 def test_an_m4a_without_its_index_says_so(wav):

@@ -1,5 +1,6 @@
 """Streams on standard input, as real programs write them."""
 
+import io
 import os
 import shutil
 import struct
@@ -11,7 +12,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import soundfile
-from support.encoders import ffmpeg
+from support.encoders import arecord_s24, ffmpeg
 from support.environment import require
 
 from earpoint.audio.decoder import RawPcm
@@ -76,6 +77,41 @@ def test_a_sox_stream_arrives_exactly(send):
     np.testing.assert_array_equal(read(), AUDIO)
 
 
+@pytest.mark.parametrize("bits", ["16", "24"])
+def test_the_w64_that_sox_garbles_in_a_pipe_is_refused_even_when_saved(send, tmp_path, bits):
+    require(shutil.which("sox"), "sox is not installed")
+    command = f"sox -V1 -t s16 -r 48000 -c 2 - -t w64 -b {bits} -".split()
+    stream = subprocess.run(command, input=PCM, stdout=subprocess.PIPE, check=True).stdout
+    (tmp_path / "saved.w64").write_bytes(stream)
+    send([stream])
+    for source in ("-", tmp_path / "saved.w64"):
+        with pytest.raises(EarpointError, match="have it write WAV"):
+            open_audio(source)
+
+
+@pytest.mark.parametrize("sign_extended", [False, True])
+@pytest.mark.parametrize("version", ["old", "new", "raw"])
+def test_arecords_24_bits_in_32_arrive_exactly(send, version, sign_extended):
+    send([arecord_s24(AUDIO, 48_000, version, sign_extended)])
+    raw = RawPcm(48_000, 2, "s24in32le") if version == "raw" else None
+    np.testing.assert_array_equal(read(raw=raw), AUDIO)
+
+
+def test_a_wild_sample_is_refused_with_its_time(send):
+    audio = AUDIO.copy()
+    audio[4800, 1] = -1e25
+    send([audio.tobytes()])
+    with pytest.raises(EarpointError, match=r"-: .* first -1e\+25 at 0\.100 s"):
+        read(raw=RawPcm(48_000, 2, "f32le"))
+
+
+@pytest.mark.parametrize("options", ["-c:a pcm_s24le -rf64 always -f wav", "-f aiff"])
+def test_a_pipe_with_a_name_is_read_as_stdin_is(send, wav, options):
+    send([ffmpeg(wav, wav.with_name("out"), *options.split()).read_bytes()])
+    with open_audio(f"/dev/fd/{sys.stdin.fileno()}") as audio:
+        np.testing.assert_array_equal(np.concatenate(list(audio.blocks())), AUDIO)
+
+
 @pytest.mark.parametrize("declared_bytes", [0, 1024, 0x80000000])
 def test_a_length_that_the_writer_could_not_know_is_ignored(send, declared_bytes):
     stream = wav_header(declared_bytes) + PCM
@@ -117,7 +153,13 @@ def test_a_stream_that_is_cut_short_gives_what_it_has(send):
         np.testing.assert_array_equal(read(), AUDIO[:1000])
 
 
-def test_ogg_is_read_from_a_pipe(send, tmp_path):
+@pytest.mark.parametrize("claims_to_seek", [False, True], ids=["posix", "windows"])
+def test_ogg_is_read_from_a_pipe(send, tmp_path, monkeypatch, claims_to_seek):
+    class Pipe(io.FileIO):
+        def seekable(self):
+            return claims_to_seek
+
+    monkeypatch.setattr(os, "fdopen", lambda n, mode, closefd=True, **_: Pipe(n, mode, closefd))
     soundfile.write(tmp_path / "in.ogg", AUDIO, 48_000)
     send([(tmp_path / "in.ogg").read_bytes()])
     np.testing.assert_array_equal(read(), soundfile.read(tmp_path / "in.ogg", dtype="float32")[0])

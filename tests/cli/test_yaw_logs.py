@@ -2,8 +2,8 @@
 
 import csv
 import io
+import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,8 +78,8 @@ def test_a_log_that_does_not_fit_gives_no_row(locate, log, cause):
     ("times", "cause"), [(TIMES_S * 1000, "time_ms"), (TIMES_S[:9], "ends at")]
 )
 def test_a_stream_of_unknown_length_is_held_to_its_log_too(locate, turn, monkeypatch, times, cause):
-    with Path(turn).open() as stream:
-        monkeypatch.setattr(sys, "stdin", stream)
+    with subprocess.Popen(["cat", turn], stdout=subprocess.PIPE) as sender:
+        monkeypatch.setattr(sys, "stdin", sender.stdout)
         status, rows, err = locate(times, words=["-", "--summary"])
     assert (status, rows) == (1, [])
     assert cause in err

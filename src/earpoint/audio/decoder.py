@@ -23,7 +23,9 @@ SUBTYPES = {
     "f64le": "DOUBLE",
 }
 """Each encoding as ffmpeg names it, with its bits, and as libsndfile does."""
-ENCODINGS = tuple(SUBTYPES)
+PADDED_24_BIT = "s24in32le"
+"""24 bits in the low bytes of 32: ALSA's S24_LE."""
+ENCODINGS = (*SUBTYPES, PADDED_24_BIT)
 
 
 class Decoder(Protocol):
@@ -60,12 +62,16 @@ class RawPcm:
 
     @property
     def frame_bytes(self) -> int:
-        return self.channels * int(self.encoding.strip("usfle")) // 8
+        return self.channels * int(self.encoding.strip("usfle")[-2:]) // 8
 
-    def decode(self, frames: bytes) -> Floats:
+    def decode(self, frames: bytes, name: str) -> Floats:
         """Turn whole frames into float32 (samples, channels), with full scale at 1."""
         if self.encoding == "s16le":
             return scale_16_bit(np.frombuffer(frames, "<i2").reshape(-1, self.channels))
+        if self.encoding == PADDED_24_BIT:
+            return _scale_padded_24_bit(np.frombuffer(frames, "<i4"), name).reshape(
+                -1, self.channels
+            )
         samples: Floats = soundfile.read(
             io.BytesIO(frames),
             dtype="float32",
@@ -82,4 +88,15 @@ class RawPcm:
 def scale_16_bit(samples: Integers) -> Floats:
     """Return the commonest kind of sample as float32, several times as fast as libsndfile."""
     scaled: Floats = np.multiply(samples, 2**-15, dtype=np.float32)
+    return scaled
+
+
+def _scale_padded_24_bit(words: Integers, name: str) -> Floats:
+    # The top byte is zero or repeats the sign, as the sound card pleases.
+    if words.min() < -(2**23) or words.max() >= 2**24:
+        raise EarpointError(
+            f"{name}: its samples are declared as 24 bits but fill 32; export it again as plain "
+            "PCM, or with arecord use -f S32_LE"
+        )
+    scaled: Floats = np.multiply(words << 8, 2**-31, dtype=np.float32)
     return scaled

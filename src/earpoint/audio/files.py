@@ -1,10 +1,11 @@
 """Audio files: two ears in blocks, or a whole sound at once."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Protocol, Self
+from typing import IO, BinaryIO, Protocol, Self
 
 import numpy as np
 
@@ -14,14 +15,16 @@ from earpoint.audio.limits import (
     Channels,
     check_channel_count,
     check_sample_rate,
+    check_samples,
     pick_channels,
 )
 from earpoint.audio.mp4 import MP4_SUFFIXES, Mp4Decoder, is_mp4
+from earpoint.audio.pipes import open_pipe
 from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
-from earpoint.util.files import Closing, PathLike, open_to_read
+from earpoint.util.files import Closing, PathLike, can_seek, open_to_read, unreadable
 
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf"),
@@ -52,16 +55,23 @@ class AudioInput(Protocol):
 
 
 class AudioFile(Closing):
-    """An open file with all of its channels, checked against the limits."""
+    """An open file or pipe with all of its channels, checked against the limits.
 
-    def __init__(self, path: PathLike) -> None:
-        self.name = os.fspath(path)
+    "-" is standard input. `raw` describes samples that come with no header.
+    """
+
+    def __init__(self, source: PathLike | IO[bytes], raw: RawPcm | None = None) -> None:
+        self.name = os.fspath(source) if isinstance(source, str | os.PathLike) else STDIN
         with ExitStack() as resources:
-            file = resources.enter_context(open_to_read(path))
-            if file.seekable() and not os.fstat(file.fileno()).st_size:
-                raise EarpointError(f"{path}: is empty; record or copy it again")
-            decoder_type = Mp4Decoder if is_mp4(file) else SndfileDecoder
-            self._decoder: Decoder = decoder_type(file, self.name, resources)
+            file = resources.enter_context(_open_unbuffered(source))
+            self._decoder: Decoder
+            if raw or not can_seek(file):
+                self._decoder = open_pipe(file, self.name, raw, resources)
+            elif os.fstat(file.fileno()).st_size:
+                decoder_type = Mp4Decoder if is_mp4(file) else SndfileDecoder
+                self._decoder = decoder_type(file, self.name, resources)
+            else:
+                raise EarpointError(f"{self.name}: is empty; record or copy it again")
             self.sample_rate_hz = self._decoder.sample_rate_hz
             self.n_channels = self._decoder.n_channels
             self.frames = self._decoder.frames
@@ -72,17 +82,14 @@ class AudioFile(Closing):
     def read_channels(self, indices: list[int]) -> Iterator[Floats]:
         """Yield float32 (samples, len(indices)) of the channels with these indices, from 0."""
         frames_read = 0
-        for decoded in self._decoder.blocks():
-            block = decoded if indices == list(range(self.n_channels)) else decoded[:, indices]
-            finite = np.isfinite(block)
-            if not finite.all():
-                time_s = (frames_read + np.argmin(finite.all(axis=1))) / self.sample_rate_hz
-                raise EarpointError(
-                    f"{self.name}: holds NaN or infinite samples, first at {time_s:.3f} s; "
-                    "export it again from its source"
-                )
-            frames_read += len(block)
-            yield block
+        try:
+            for decoded in self._decoder.blocks():
+                block = decoded if indices == list(range(self.n_channels)) else decoded[:, indices]
+                check_samples(block, self.name, frames_read, self.sample_rate_hz)
+                frames_read += len(block)
+                yield block
+        except OSError as error:
+            raise unreadable(self.name, error) from None
         if not frames_read:
             raise EarpointError(f"{self.name}: is empty after its header; record or copy it again")
 
@@ -93,9 +100,21 @@ class AudioFile(Closing):
         return (block.mean(axis=1) for block in self.read_channels(list(range(self.n_channels))))
 
 
+def _open_unbuffered(source: PathLike | IO[bytes]) -> BinaryIO:
+    """Open a file so that a read returns whatever has arrived."""
+    if isinstance(source, str | os.PathLike) and source != STDIN:
+        return open_to_read(source)
+    given = sys.stdin if isinstance(source, str) else source
+    if given is None or given.isatty():
+        raise EarpointError(f"{STDIN}: standard input is not a pipe; send audio into it")
+    return os.fdopen(given.fileno(), "rb", buffering=0, closefd=False)
+
+
 class _EarsOfFile(AudioFile):
-    def __init__(self, path: PathLike, channels: Channels) -> None:
-        super().__init__(path)
+    def __init__(
+        self, source: PathLike | IO[bytes], channels: Channels, raw: RawPcm | None
+    ) -> None:
+        super().__init__(source, raw)
         with ExitStack() as on_failure:
             on_failure.push(self)
             self._ears = pick_channels(self.n_channels, channels, self.name)
@@ -105,17 +124,15 @@ class _EarsOfFile(AudioFile):
         return self.read_channels(self._ears)
 
 
-def open_audio(path: PathLike, channels: Channels = None, raw: RawPcm | None = None) -> AudioInput:
-    """Open the two ears of a file, or of stdin if the path is "-", which `raw` may describe.
+def open_audio(
+    source: PathLike | IO[bytes], channels: Channels = None, raw: RawPcm | None = None
+) -> AudioInput:
+    """Open the two ears of a file, of a pipe, or of stdin for "-". `raw` describes bare samples.
 
     `channels` gives the left and right ear, numbered from 1. A file that is cut short, or whose
     header was never finished, yields what it holds, with an `EarpointWarning`.
     """
-    if path == STDIN:
-        from earpoint.audio.pipes import PipedEars
-
-        return PipedEars(channels, raw)
-    return _EarsOfFile(path, channels)
+    return _EarsOfFile(source, channels, raw)
 
 
 def read_ears(path: PathLike, channels: tuple[int, int] | None = None) -> Sound:
@@ -176,13 +193,12 @@ def audio_files_in(folder: PathLike) -> list[Path]:
 
 
 def _gather(blocks: Iterator[Floats], name: str, expected_samples: int) -> Floats:
-    kept, samples = [], 0
+    kept = bytearray()  # It grows in place, where joining the blocks would need room for all twice.
     for block in blocks:
-        samples += block.size
-        if max(samples, expected_samples) > MAX_SAMPLES_IN_MEMORY:
+        kept += block.tobytes()
+        if max(len(kept) // block.itemsize, expected_samples) > MAX_SAMPLES_IN_MEMORY:
             raise EarpointError(
                 f"{name}: is too long to read whole (the limit is {MAX_SAMPLES_IN_MEMORY} "
                 "samples over all channels); use a part of it"
             )
-        kept.append(block)
-    return np.concatenate(kept)
+    return np.frombuffer(kept, np.float32).reshape(-1, *block.shape[1:])

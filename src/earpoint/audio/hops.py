@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earpoint.audio.limits import check_samples
 from earpoint.audio.resampler import Resampler, step_between
 from earpoint.errors import EarpointError
 from earpoint.util.arrays import Flags, Floats
@@ -41,8 +42,7 @@ def as_samples(given: NDArray[Any]) -> Floats:
     if given.dtype.kind != "f":
         audio = audio / np.float32(2.0 ** (8 * min(given.itemsize, 4) - 1))
         return audio - 1 if given.dtype.kind == "u" else audio
-    if not np.isfinite(audio).all():
-        raise EarpointError("the audio holds NaN or infinite samples; repair or drop them first")
+    check_samples(audio, "the audio")
     return audio
 
 

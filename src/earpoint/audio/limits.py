@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from earpoint.errors import EarpointError
+from earpoint.util.arrays import Floats
 
 MIN_SAMPLE_RATE_HZ = 8_000
 MAX_SAMPLE_RATE_HZ = 768_000
 MAX_CHANNELS = 256
+MAX_SAMPLE_SIZE = 2.0**32  # Some programs store integers of up to 32 bits as floats, unscaled.
 
 MAX_SAMPLES_IN_MEMORY = 2**29
 """For audio that is read whole, such as a calibration take: 93 minutes of 48 kHz stereo."""
@@ -30,6 +34,21 @@ def check_sample_rate(rate_hz: float, name: str) -> None:
             f"{name}: a sample rate of {rate_hz:.10g} Hz is outside the limits; "
             f"use audio sampled at {MIN_SAMPLE_RATE_HZ} to {MAX_SAMPLE_RATE_HZ} Hz"
         )
+
+
+def check_samples(audio: Floats, name: str, start: int = 0, rate_hz: float | None = None) -> None:
+    """Refuse samples that no recorder makes, as one is enough to deafen the methods for good.
+
+    With `rate_hz`, the message gives their time, the first of `audio` being sample `start`.
+    """
+    if audio.min(initial=0) >= -MAX_SAMPLE_SIZE and audio.max(initial=0) <= MAX_SAMPLE_SIZE:
+        return
+    first = tuple(np.argwhere(~(np.abs(audio) <= MAX_SAMPLE_SIZE))[0])
+    when = f" at {(start + first[0]) / rate_hz:.3f} s" if rate_hz else ""
+    raise EarpointError(
+        f"{name}: holds NaN, infinite or impossibly large samples, first {audio[first]:g}{when}; "
+        "repair them, or export it again from its source"
+    )
 
 
 def check_channel_count(n_channels: int, name: str) -> None:

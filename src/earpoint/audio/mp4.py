@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -20,9 +20,7 @@ _LENGTH_TOLERANCE_S = 0.2  # Encoders pad the sound, and containers round its le
 
 
 def is_mp4(file: BinaryIO) -> bool:
-    """Say whether a file is of the MP4 family, whatever it is called."""
-    if not file.seekable():
-        return False
+    """Say whether a file on a disk is of the MP4 family, whatever it is called."""
     first_box = file.read(8)[4:]
     file.seek(0)
     return first_box in _FIRST_BOXES
@@ -40,8 +38,11 @@ class Mp4Decoder:
                 "run pip install av"
             ) from None
         self._name = name
+        # Before PyAV 19, which has no such option, a title that is not UTF-8 is an error.
+        older = int(av.__version__.partition(".")[0]) < 19
+        lenient: dict[str, Any] = {"metadata_errors": "replace"} if older else {}
         try:
-            opened = av.open(file, "r", format="mp4", metadata_errors="replace")
+            opened = av.open(file, "r", format="mp4", **lenient)
         except (av.FFmpegError, OSError):
             raise EarpointError(
                 f"{name}: has no readable index, so it was cut short or never finished; "
@@ -52,23 +53,27 @@ class Mp4Decoder:
         if not tracks:
             raise EarpointError(f"{name}: has no sound track; export it again with its audio")
         self._track = track = tracks[0]
-        self.sample_rate_hz: float = track.sample_rate
-        self.n_channels: int = track.channels
+        self.sample_rate_hz: float = track.codec_context.sample_rate
+        self.n_channels: int = track.codec_context.channels
+        # Times count from the start of the film, as in a player, though its sound may begin later.
+        start_s = (track.start_time or 0) * (track.time_base or 0)
+        late_s = start_s - (self._container.start_time or 0) / av.time_base
+        self._late_frames = max(round(late_s * self.sample_rate_hz), 0)
         self.frames: int | None = None
         if track.duration and track.time_base:
-            self.frames = round(track.duration * track.time_base * track.sample_rate)
+            duration_s = track.duration * track.time_base
+            self.frames = self._late_frames + round(duration_s * self.sample_rate_hz)
 
     def blocks(self) -> Iterator[Floats]:
         """Yield all that can be read, as float32 (samples, n_channels)."""
         import av
 
-        converter = av.AudioResampler(
-            "flt",
-            self._track.layout,
-            self._track.sample_rate,
-            frame_size=SAMPLES_PER_BLOCK // self.n_channels,
-        )
-        frames_read, failed = 0, False
+        step = SAMPLES_PER_BLOCK // self.n_channels
+        for start in range(0, self._late_frames, step):
+            yield np.zeros((min(step, self._late_frames - start), self.n_channels), np.float32)
+        codec = self._track.codec_context
+        converter = av.AudioResampler("flt", codec.layout, codec.sample_rate, frame_size=step)
+        frames_read, failed = self._late_frames, False
         try:
             for frame in self._container.decode(self._track):
                 frames_read += frame.samples

@@ -12,6 +12,7 @@ from earpoint.audio.decoder import SAMPLES_PER_BLOCK, SUBTYPES, RawPcm, scale_16
 from earpoint.audio.wav import Header, held_bytes, read_header
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
+from earpoint.util.files import can_seek
 
 _ENCODINGS = {subtype: encoding for encoding, subtype in SUBTYPES.items()}
 _UNKNOWN_FRAMES = 2**62
@@ -32,8 +33,8 @@ class SndfileDecoder:
     def __init__(self, file: BinaryIO, name: str, resources: ExitStack) -> None:
         self._file, self._name = file, name
         header, held = None, 0
-        if file.seekable():
-            header = read_header(file.read(4), file.read)
+        if can_seek(file):
+            header = read_header(file.read(4), file.read, name)
             held = held_bytes(file, header) if header else 0
             file.seek(0)
         try:
@@ -46,23 +47,30 @@ class SndfileDecoder:
             ) from None
         self.sample_rate_hz: float = self._sound.samplerate
         self.n_channels: int = self._sound.channels
-        known = file.seekable() and self._sound.frames < _UNKNOWN_FRAMES
+        known = can_seek(file) and self._sound.frames < _UNKNOWN_FRAMES
         self.frames: int | None = self._sound.frames if known else None
-        self._cut_short = False
-        self._recovered: RawPcm | None = None
-        if header and header.audio_bytes > held:
-            self._cut_short = not header.is_placeholder
-        elif header and header.audio_bytes < held:
+        self._cut_short = bool(header and header.audio_bytes > held and not header.is_placeholder)
+        self._layout = header.padded_24_bit if header else None  # Set where we decode it ourselves.
+        if header and header.audio_bytes < held:
             self._recover(header, held)
+        if header and self._layout:
+            self.frames = held // self._layout.frame_bytes
+            file.seek(header.offset)
 
     def blocks(self) -> Iterator[Floats]:
         """Yield all that can be read, as float32 (samples, n_channels)."""
-        return self._raw_blocks(self._recovered) if self._recovered else self._decoded_blocks()
+        frames_read = 0
+        for block in self._raw_blocks(self._layout) if self._layout else self._decoded_blocks():
+            frames_read += len(block)
+            yield block
+        if frames_read:
+            self._warn_of_loss(frames_read)
 
     def _raw_blocks(self, layout: RawPcm) -> Iterator[Floats]:
-        size = SAMPLES_PER_BLOCK // self.n_channels * layout.frame_bytes
-        while len(content := self._file.read(size)) >= layout.frame_bytes:
-            yield layout.decode(content[: len(content) - len(content) % layout.frame_bytes])
+        step, frames = SAMPLES_PER_BLOCK // self.n_channels, self.frames or 0
+        for start in range(0, frames, step):
+            content = self._file.read(min(step, frames - start) * layout.frame_bytes)
+            yield layout.decode(content, self._name)
 
     def _decoded_blocks(self) -> Iterator[Floats]:
         short = self._sound.subtype == "PCM_16"
@@ -79,19 +87,18 @@ class SndfileDecoder:
             frames_read += count
             yield scale_16_bit(block[:count]) if short else block[:count]
         self._cut_short |= failed
-        if frames_read:
-            self._warn_of_loss(frames_read)
 
     def _recover(self, header: Header, held: int) -> None:
         """Prepare to read the samples that lie past the length in the header."""
-        outcome = "convert it to be sure that all is read"
-        if self._sound.subtype in _ENCODINGS and not header.container.big_endian:
-            encoding = _ENCODINGS[self._sound.subtype]
-            self._recovered = RawPcm(self.sample_rate_hz, self.n_channels, encoding)
-            self.frames = held // self._recovered.frame_bytes
-            self._file.seek(header.offset)
-            outcome = "all that it holds was read"
-        if not (self._recovered and header.is_placeholder):
+        encoding = _ENCODINGS.get(self._sound.subtype)
+        if encoding and not (self._layout or header.container.big_endian):
+            self._layout = RawPcm(self.sample_rate_hz, self.n_channels, encoding)
+        outcome = (
+            "all that it holds was read"
+            if self._layout
+            else "convert it to be sure that all is read"
+        )
+        if not (self._layout and header.is_placeholder):
             self._warn(
                 f"its header declares {header.audio_bytes} bytes of audio but it holds {held}, "
                 f"as when a recorder dies; {outcome}"
@@ -116,7 +123,7 @@ class SndfileDecoder:
             )
 
     def _unread_bytes(self) -> int:
-        if not self._file.seekable():
+        if not can_seek(self._file):
             return 0
         return os.fstat(self._file.fileno()).st_size - self._file.tell()
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
-from earpoint.audio.decoder import RawPcm
+from earpoint.audio.decoder import PADDED_24_BIT, RawPcm
 from earpoint.errors import EarpointError
 
 # What ffmpeg, sox and arecord write when they cannot know the length. sox rounds to whole frames.
@@ -32,7 +32,8 @@ _ENCODINGS = {
     (3, 8): "f64le",
 }
 _EXTENSIBLE = 0xFFFE
-_FORMAT = struct.Struct("<HHI4xH")
+_FORMAT = struct.Struct("<HHI4xHH")
+_PIPED_W64_SIZE = 23  # What libsndfile, and so sox, declares where it cannot seek.
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,23 @@ class Header:
     file_bytes: int
 
     @property
+    def padded_24_bit(self) -> RawPcm | None:
+        """The layout of `arecord -f S24_LE`, which gives a sample 24 bits here and 32 there."""
+        if len(self.format_chunk) < _FORMAT.size:
+            return None
+        tag, channels, rate_hz, frame_bytes, bits = _FORMAT.unpack_from(self.format_chunk)
+        if tag == 1 and channels and {bits, 8 * frame_bytes / channels} == {24, 32}:
+            return RawPcm(rate_hz, channels, PADDED_24_BIT)
+        return None
+
+    @property
     def is_placeholder(self) -> bool:
         """Whether `audio_bytes` only says that the writer could not know the length."""
         gaps = (placeholder - self.audio_bytes for placeholder in _PLACEHOLDER_BYTES)
         return any(0 <= gap < _PLACEHOLDER_ROUNDING_BYTES for gap in gaps)
 
 
-def read_header(signature: bytes, read: Callable[[int], bytes]) -> Header | None:
+def read_header(signature: bytes, read: Callable[[int], bytes], name: str) -> Header | None:
     """Read from after the four-byte signature up to the first sample, without seeking.
 
     Returns None for another format, or for a header that is damaged or cut short.
@@ -96,7 +107,7 @@ def read_header(signature: bytes, read: Callable[[int], bytes]) -> Header | None
     if signature not in _CONTAINERS:
         return None
     try:
-        return _read_chunks(_CONTAINERS[signature], read)
+        return _read_chunks(_CONTAINERS[signature], read, name)
     except struct.error:
         return None
 
@@ -110,14 +121,20 @@ def held_bytes(file: BinaryIO, header: Header) -> int:
     return max(file_bytes - header.offset, 0)
 
 
-def _read_chunks(container: Container, read: Callable[[int], bytes]) -> Header | None:
+def _read_chunks(container: Container, read: Callable[[int], bytes], name: str) -> Header | None:
     (outer_bytes,) = container.opening.unpack(read(container.opening.size))
     position = 4 + container.opening.size
     format_chunk, long_audio_bytes = b"", None
     for _ in range(_MOST_CHUNKS):
-        chunk_id, size = container.unpack_chunk(read(container.chunk_header.size))
+        chunk_header = read(container.chunk_header.size)
+        chunk_id, size = container.unpack_chunk(chunk_header)
         position += container.chunk_header.size
         if chunk_id == container.audio_id:
+            if chunk_header[16:17] == bytes([_PIPED_W64_SIZE]) and not size:
+                raise EarpointError(
+                    f"{name}: is W64 that sox wrote to a pipe, with copies of its header among "
+                    "the samples; have it write WAV (sox FILE -t wav -)"
+                )
             preamble = len(read(container.audio_preamble_bytes))
             size = max(size - preamble, 0) if long_audio_bytes is None else long_audio_bytes
             file_bytes = outer_bytes + (0 if container.sizes_include_header else 8)
@@ -157,12 +174,12 @@ class WavHeader(NamedTuple):
 
 def read_wav_header(signature: bytes, read: Callable[[int], bytes], name: str) -> WavHeader:
     """Read from just after the four-byte signature up to the first sample."""
-    header = read_header(signature, read)
+    header = read_header(signature, read, name)
     if header is None or len(header.format_chunk) < _FORMAT.size:
         raise EarpointError(
             f"{name}: the WAV header is damaged or cut short; check the program that writes it"
         )
-    layout = _layout(header.format_chunk, name)
+    layout = header.padded_24_bit or _layout(header.format_chunk, name)
     if header.is_placeholder or not header.audio_bytes:
         return WavHeader(layout, None, more_follows=False)
     trailing_bytes = header.file_bytes - header.offset - header.audio_bytes
@@ -171,7 +188,7 @@ def read_wav_header(signature: bytes, read: Callable[[int], bytes], name: str) -
 
 
 def _layout(format_chunk: bytes, name: str) -> RawPcm:
-    tag, channels, rate_hz, frame_bytes = _FORMAT.unpack_from(format_chunk)
+    tag, channels, rate_hz, frame_bytes, _ = _FORMAT.unpack_from(format_chunk)
     if tag == _EXTENSIBLE:
         tag = int.from_bytes(format_chunk[24:26], "little")
     encoding = _ENCODINGS.get((tag, frame_bytes // channels)) if channels else None

@@ -13,11 +13,10 @@ import numpy as np
 
 from earpoint.audio.clock import WallClock
 from earpoint.audio.decoder import RawPcm
-from earpoint.audio.files import STDIN, AudioInput
+from earpoint.audio.files import STDIN, AudioInput, open_audio
 from earpoint.audio.limits import WithPlayback
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import Microphone, choose_device, input_devices
-from earpoint.audio.pipes import PipedEars
 from earpoint.audio.playback.settings import PlaybackOptions
 from earpoint.audio.recorder import Recorder, check_recording_path
 from earpoint.errors import EarpointError, warn
@@ -231,7 +230,7 @@ def _open(
         return Microphone(chosen, job.channels, sample_rate_hz)
     if sample_rate_hz is not None:
         raise EarpointError("`sample_rate_hz` is for a device; for raw samples, use `raw`")
-    return PipedEars(job.channels, raw, None if isinstance(device, str | int) else device)
+    return open_audio(STDIN if isinstance(device, str | int | None) else device, job.channels, raw)
 
 
 def _recorded_columns(job: Job) -> list[int]:
