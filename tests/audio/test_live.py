@@ -1,5 +1,6 @@
 """What a slow reader gets from live audio, and what the recording keeps."""
 
+import sys
 import time
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import soundfile
 
 from earpoint.audio.clock import Capture
 from earpoint.audio.live import LiveInput
-from earpoint.audio.microphone import Device, choose_device
+from earpoint.audio.microphone import Device, choose_device, input_devices
 from earpoint.audio.recorder import Recorder
 from earpoint.errors import EarpointError
 
@@ -70,7 +71,38 @@ def test_devices_are_chosen_by_number_name_or_part_of_a_name():
     devices = [Device(n, name, "ALSA", 2, 48_000, n == 5) for n, name in names.items()]
     chosen = [choose_device(devices, wanted).number for wanted in (None, "3", "usb ears", "cam")]
     assert chosen == [5, 3, 3, 5]
-    with pytest.raises(EarpointError, match=r"several.*0 \(USB Ears 2\), 3 \(USB Ears\)$"):
+    with pytest.raises(
+        EarpointError, match=r"several.*0 \(USB Ears 2, ALSA\), 3 \(USB Ears, ALSA\)$"
+    ):
         choose_device(devices, "usb")
     with pytest.raises(EarpointError, match="no capture device"):
         choose_device(devices, "2")
+
+
+def test_a_device_that_windows_lists_for_each_host_api_is_taken_from_the_usual_one():
+    listed = [("Webcam", "MME"), ("USB Ears", "MME"), ("USB Ears", "Windows WASAPI")]
+    devices = [Device(n, *named, 2, 48_000, n == 0) for n, named in enumerate(listed)]
+    assert [choose_device(devices, wanted).number for wanted in ("usb", "2")] == [1, 2]
+    with pytest.raises(EarpointError, match=r"1 \(USB Ears, MME\), 2 \(USB Ears, Windows WASAPI"):
+        choose_device(devices, "headset")
+
+
+@pytest.mark.parametrize(
+    ("host_api", "name", "claimed", "channels"),
+    [
+        ("PulseAudio", "Default Source", 32, None),
+        ("PulseAudio", "Microphone array", 6, 6),
+        ("ALSA", "Mixing desk (hw:1,0)", 32, 32),
+    ],
+)
+def test_a_sound_servers_32_channels_are_not_believed(
+    monkeypatch, host_api, name, claimed, channels
+):
+    info = {"index": 0, "hostapi": 0, "name": name, "max_input_channels": claimed}
+    portaudio = SimpleNamespace(
+        query_devices=lambda: [info | {"default_samplerate": 48_000.0}],
+        query_hostapis=lambda _: {"name": host_api},
+        default=SimpleNamespace(device=(0, 0)),
+    )
+    monkeypatch.setitem(sys.modules, "sounddevice", portaudio)
+    assert input_devices()[0].channels == channels

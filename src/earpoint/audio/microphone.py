@@ -39,8 +39,8 @@ def input_devices() -> list[Device]:
         if not info["max_input_channels"]:
             continue
         host_api = sounddevice.query_hostapis(info["hostapi"])["name"]
-        # ALSA's plug-ins, such as pulse and default, claim dozens of channels, and invent them.
-        is_plugin = host_api == "ALSA" and "(hw:" not in info["name"]
+        # ALSA's plug-ins and PulseAudio's default source claim dozens of channels, and invent them.
+        is_plugin = host_api in ("ALSA", "PulseAudio") and "(hw:" not in info["name"]
         channels = info["max_input_channels"]
         devices.append(
             Device(
@@ -59,17 +59,20 @@ def choose_device(devices: list[Device], wanted: str | None) -> Device:
     """Pick a device by its number, its name or a part of that; None picks the default."""
     if not devices:
         raise EarpointError("no device can capture audio; plug one in, or pipe audio into -")
+    default = next((device for device in devices if device.is_default), devices[0])
     if wanted is None:
-        return next((device for device in devices if device.is_default), devices[0])
+        return default
     folded = wanted.strip().casefold()
     if folded.isdecimal():
         found = [device for device in devices if device.number == int(folded)]
     else:
         exact = [device for device in devices if device.name.casefold() == folded]
         found = exact or [device for device in devices if folded in device.name.casefold()]
-    if len(found) == 1:
-        return found[0]
-    choices = ", ".join(f"{device.number} ({device.name})" for device in found or devices)
+    # Windows lists each device once for each of its host APIs.
+    usual = [device for device in found if device.host_api == default.host_api] or found
+    if len(usual) == 1:
+        return usual[0]
+    choices = ", ".join(f"{d.number} ({d.name}, {d.host_api})" for d in found or devices)
     cause = "fits several devices" if found else "is no capture device"
     raise EarpointError(f"{wanted}: {cause}; give `device` one of {choices}")
 
