@@ -18,6 +18,9 @@ from earpoint.heads.sphere import sphere_responses as sphere_responses
 from earpoint.heads.yaw import RecordedYaw as RecordedYaw
 from earpoint.heads.yaw import read_yaw as read_yaw
 from earpoint.locating.batch import locate_many as locate_many
+from earpoint.locating.extract import Extracted as Extracted
+from earpoint.locating.extract import extract as extract
+from earpoint.locating.extract_files import extract_files as extract_files
 from earpoint.locating.listen import Listener as Listener
 from earpoint.locating.listen import listen as listen
 from earpoint.locating.locate import locate as locate

@@ -1,7 +1,7 @@
 """All that can be opened as two ears: a file, a pair of mono files, a folder's files, an array."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeAlias
@@ -27,6 +27,14 @@ def paths_of(item: Input) -> tuple[PathLike, ...]:
 
 def name_of(item: Input) -> str:
     return pair_name(*item) if isinstance(item, tuple) else os.fspath(item)
+
+
+def distinct_stems(items: Sequence[Input]) -> list[str]:
+    """Return a word for each input to name its outputs by. If any are alike, all are numbered."""
+    stems = ["stdin" if item == STDIN else Path(paths_of(item)[0]).stem for item in items]
+    if len({stem.casefold() for stem in stems}) < len(stems):
+        return [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
+    return stems
 
 
 def bytes_of(item: Input) -> int:

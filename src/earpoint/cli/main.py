@@ -23,6 +23,7 @@ COMMANDS = {
     "demo": "locate a synthetic scene and show the truth beside the estimate",
     "locate": "find the direction of sound in files, or on standard input",
     "segments": "say who spoke when: one row for each turn",
+    "extract": "write each source of a recording to a file of its own",
     "calibrate": "learn a head from a SOFA file, labelled recordings or live sound",
     "listen": "find the direction of sound live, from a microphone pair",
     "check": "check that both channels are alive, distinct and in phase",

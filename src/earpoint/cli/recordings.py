@@ -6,7 +6,7 @@ from pathlib import Path
 
 from earpoint.audio.decoder import RawPcm
 from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, bytes_of, expand_folders, paths_of
+from earpoint.audio.inputs import Input, bytes_of, distinct_stems, expand_folders, paths_of
 from earpoint.cli import options
 from earpoint.cli.batch import Advance
 from earpoint.errors import EarpointError
@@ -94,9 +94,7 @@ def plot_paths(arguments: argparse.Namespace, inputs: list[Input]) -> list[Path]
     plot = Path(arguments.plot)
     paths = [plot]
     if len(inputs) > 1:
-        stems = [Path(paths_of(item)[0]).stem for item in inputs]
-        if len({stem.casefold() for stem in stems}) < len(stems):
-            stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
+        stems = distinct_stems(inputs)
         paths = [plot.with_name(f"{plot.stem}-{stem}{plot.suffix}") for stem in stems]
     recordings = [path for item in inputs for path in paths_of(item)]
     refuse_overwrites(paths, [*recordings, arguments.model, arguments.yaw], IMAGE_FILE)

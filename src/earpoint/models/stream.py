@@ -67,7 +67,8 @@ class Stream:
             framing.sample_rate_hz, framing.hop_samples, self._method.expectation
         )
         options, self._diarizer = self._options.copy(), None
-        if options["speech_only"] or self._on_segment or self._on_heard:
+        hides_some = options["sources"] or options["min_confidence"]
+        if options["speech_only"] or self._on_segment or (self._on_heard and hides_some):
             from earpoint.voices.diarizer import Diarizer
 
             self._diarizer = Diarizer(framing, self._options)

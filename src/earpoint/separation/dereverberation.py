@@ -10,6 +10,9 @@ DELAY_FRAMES = 2
 PASSES = 2
 # Quiet frames hold more noise than echo, so they count for no more than this share of the mean.
 POWER_FLOOR = 0.1
+# Each tap predicts this many frames' worth of any sound by chance. A filter that does little
+# better is shrunk, which leaves short and dry recordings as they are.
+CHANCE_FRAMES = 2.0
 _LOADING = 1e-4
 _BINS_AT_ONCE = 8  # keeps the delayed copies within the processor's cache
 
@@ -27,15 +30,19 @@ def dereverberate(spectra: Complexes) -> Complexes:
 def _dereverberate_bins(padded: Complexes, frames: int) -> Complexes:
     dry = wet = padded[..., -frames:]
     past = sliding_window_view(padded, frames, axis=2)[:, :, :TAPS].reshape(len(wet), -1, frames)
+    identity = np.eye(2 * TAPS, dtype=np.float32)
     for _ in range(PASSES):
+        weights = _weights(dry)[:, None]
         weighted = past.conj()
-        weighted *= _weights(dry)[:, None]
-        correlation = weighted @ past.mT
-        power = np.trace(correlation, axis1=1, axis2=2).real / (2 * TAPS)
-        correlation += (_LOADING * power + 1e-10)[:, None, None] * np.eye(
-            2 * TAPS, dtype=np.float32
-        )
-        dry = wet - np.linalg.solve(correlation, weighted @ wet.mT).mT @ past
+        weighted *= weights
+        correlation, cross = weighted @ past.mT, weighted @ wet.mT
+        loading = _LOADING * np.trace(correlation, axis1=1, axis2=2).real / (2 * TAPS) + 1e-10
+        filters = np.linalg.solve(correlation + loading[:, None, None] * identity, cross)
+
+        predicted = np.vecdot(filters, cross).real.sum(axis=1)
+        by_chance = CHANCE_FRAMES * 2 * TAPS / frames * np.vecdot(wet, wet * weights).real.sum(1)
+        trust = 1 - np.square(by_chance / np.maximum(predicted, by_chance + 1e-20))
+        dry = wet - (trust[:, None, None] * filters).mT @ past
     return dry
 
 

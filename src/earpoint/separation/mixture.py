@@ -48,8 +48,6 @@ class Mixture:
     ----------
     variances : (classes, frames, bins)
         Each class's share of each point, as a factor of its covariance.
-    background_variance : (frames, bins)
-        What the background's variance would be if every point were its own.
     """
 
     def __init__(
@@ -75,7 +73,6 @@ class Mixture:
                 weights = (_weights(shares, local=remaining <= LOCAL_PASSES) + _LEAST_WEIGHT) * odds
                 self._refit(products, shares / distances, sharing, prior)
         self.variances: Floats = shares * distances / 2
-        self.background_variance: Floats = distances[-1] / 2
 
     def parts(self) -> Iterator[tuple[int, Stay, Floats]]:
         """Yield each stay with its class and its (4, bins) covariance, of unit determinant."""

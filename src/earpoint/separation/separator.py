@@ -77,6 +77,7 @@ class Separator:
     ) -> Floats:
         sources = np.zeros((len(wanted), len(audio)), np.float32)
         present = _present(paths, start_s, start_s + len(audio) / self._rate_hz)
+        ceiling = max(np.abs(audio).max(), HIGHEST_PEAK)
         audio = audio - audio.mean(axis=0, dtype=np.float64).astype(np.float32)
         peak = np.abs(audio).max()
         if not peak or present.keys().isdisjoint(wanted):
@@ -100,7 +101,7 @@ class Separator:
                 ears = _nearer_ears(paths[number], stays[index])
                 whole = self._with_treble(wiener.source(index, ears), spectra, stays[index], ears)
                 source = InverseStft(self._frame, self._hop).push(whole)
-                source = _limited(peak * source, max(peak, HIGHEST_PEAK), self._hop)
+                source = _limited(peak * source, ceiling, self._hop)
                 sources[wanted.index(number)] = source[lag : lag + len(audio)]
         return sources
 

@@ -6,10 +6,11 @@ from earpoint.separation.mixture import Mixture, smooth_over_frames
 from earpoint.separation.spatial import determinant
 from earpoint.util.arrays import Complexes, Floats
 
-# Steady noise from a source's direction would pass for the source. It is known by its level in
-# the quietest frames, and counted as background throughout.
-NOISE_QUANTILE = 0.25
-NOISE_FACTOR = 8.0
+# Noise that happens to match a source's direction would pass for that source. So the background
+# is given a floor, from its usual level in each bin.
+NOISE_FACTOR = 14.0
+# Where two sources overlap, they look diffuse, so only a share of that counts as background.
+BACKGROUND_SHARE = 0.4
 _NOISE_STRIDE = 4  # nearer frames overlap, and add little
 
 
@@ -19,8 +20,8 @@ class WienerFilter:
     def __init__(self, spectra: Complexes, mixture: Mixture) -> None:
         self._mixture = mixture
         self._variances = smooth_over_frames(mixture.variances)
-        levels = np.sort(mixture.background_variance[::_NOISE_STRIDE], axis=0)
-        self._variances[-1] += NOISE_FACTOR * levels[int(NOISE_QUANTILE * len(levels))]
+        self._variances[-1] *= BACKGROUND_SHARE
+        self._variances[-1] += NOISE_FACTOR * np.median(mixture.variances[-1, ::_NOISE_STRIDE], 0)
 
         total = np.zeros((4, *spectra.shape[1:]), np.float32)
         for owner, (frames, _), covariance in mixture.parts():
