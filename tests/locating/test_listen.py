@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 import pytest
 from support.scenes import scene, write_sound
+from support.voices import interview
 
 import earpoint
 
@@ -87,3 +88,13 @@ def test_audio_captured_while_muted_stays_muted_for_a_reader_that_comes_late():
         unmuted_s = time.time()
         heard_s = [estimate.unix_time_s for estimate in listener if estimate.source]
     assert min(heard_s) > unmuted_s - 0.15
+
+
+def test_turns_come_among_the_estimates(tmp_path):
+    audio, truths = interview()
+    path = write_sound(tmp_path / "interview.wav", earpoint.Sound(audio, 16_000))
+    with path.open("rb") as pipe, earpoint.listen(pipe, turns=True, speech_only=True) as listener:
+        items = list(listener)
+    turns = [item for item in items if isinstance(item, earpoint.Segment)]
+    assert [turn.azimuth_deg for turn in turns] == pytest.approx([t[2] for t in truths[:3]], abs=10)
+    assert len(items) > len(audio) / 1024

@@ -154,7 +154,7 @@ class Microphone:
             self._queue.put(Arrival(ears, time.monotonic(), status.input_overflow))
 
 
-def _least_channels(channels: Channels) -> int:
+def _least_channels(channels: Channels | range) -> int:
     if isinstance(channels, WithPlayback):
         return max(3, channels.playback, _least_channels(channels.ears))
     return max(2, *(channels or (1, 2)))

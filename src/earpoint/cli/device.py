@@ -1,9 +1,8 @@
 """What the commands that capture audio share."""
 
 import argparse
-import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import Microphone, choose_device, input_devices
@@ -34,14 +33,3 @@ def open_prompted(arguments: argparse.Namespace) -> Iterator[PromptedInput]:
     """Open the device for prompted sounds."""
     with open_microphone(arguments) as microphone, LiveInput(microphone) as live:
         yield PromptedInput(live, say)
-
-
-@contextmanager
-def until_interrupted() -> Iterator[None]:
-    """Let Ctrl-C and SIGTERM end the block: they are how listening ends, not failures."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with suppress(KeyboardInterrupt):
-            yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -3,13 +3,13 @@
 import argparse
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from earpoint.audio.files import STDIN
 from earpoint.audio.microphone import input_devices
 from earpoint.cli import options
 from earpoint.cli.console import say, show_warning
-from earpoint.cli.device import add_device, until_interrupted
+from earpoint.cli.device import add_device
 from earpoint.errors import EarpointError
 from earpoint.locating.listen import Listener, ListenOptions, listen
 from earpoint.output.rows import RowWriter
@@ -48,7 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.input == STDIN and arguments.device is not None:
         raise EarpointError("--device does not apply to stdin; leave out one or the other")
-    with until_interrupted(), ExitStack() as resources:
+    # Ctrl-C and SIGTERM are how listening ends, not failures.
+    with suppress(KeyboardInterrupt), ExitStack() as resources:
         sinks: list[Sink] = []
         if arguments.osc is not None:
             from earpoint.output.osc import OscSender
@@ -59,8 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
             say(f"Listening to {listener.name} at {listener.sample_rate_hz} Hz")
         sinks.append(_open_view(listener, arguments.format, resources))
         for estimates in listener.moments():
-            for sink in sinks:
-                sink(estimates)
+            if isinstance(estimates, list):
+                for sink in sinks:
+                    sink(estimates)
     return 0
 
 

@@ -80,15 +80,10 @@ def tracking_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_span(parser: argparse.ArgumentParser) -> None:
-    """Add the options that `span_options` collects."""
+    """Add --start and --end, as `start_s` and `end_s`."""
     group = parser.add_argument_group("a part of the recording, in seconds or as 1:02:30.5")
     for name, option in declared_options(SpanOptions).items():
         add_option(group, name, option).type = _seconds
-
-
-def span_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return --start and --end as keyword arguments."""
-    return given_options(arguments, declared_options(SpanOptions))
 
 
 def add_raw_pcm(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from itertools import chain, groupby
+from itertools import groupby
 from numbers import Real
 from typing import IO, Annotated, Any, Unpack
 
@@ -22,7 +22,7 @@ from earpoint.audio.recorder import Recorder, check_recording_path
 from earpoint.errors import EarpointError, warn
 from earpoint.locating.job import Job, Pass, prepare_job
 from earpoint.models.model import Model
-from earpoint.tracking.estimates import Estimate
+from earpoint.tracking.estimates import Estimate, Segment
 from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.yaw import YawLog
 from earpoint.util.arrays import Floats
@@ -52,6 +52,7 @@ def listen(
     channels: tuple[int, int] | None = None,
     raw: RawPcm | None = None,
     record: PathLike | None = None,
+    turns: bool = False,
     **options: Unpack[ListenOptions],
 ) -> "Listener":
     """Start listening, in a `with` block.
@@ -69,12 +70,14 @@ def listen(
         The layout of a pipe's samples, if they have no header.
     record
         A new .wav or .flac file in which to keep both ears, and any playback as a third channel.
+    turns
+        Also give a `Segment` for each finished turn, about a second after its end.
     **options
 
     Returns
     -------
     Listener
-        An iterator of `Estimate`, each with its `unix_time_s`.
+        An iterator of `Estimate`, each with its `unix_time_s`, and with `turns` of `Segment`.
 
     Examples
     --------
@@ -96,7 +99,7 @@ def listen(
             recorder = Recorder(record, source.sample_rate_hz, _recorded_columns(job))
             resources.push(recorder)
         live = LiveInput(source, duration_s=settled["duration_s"], recorder=recorder)
-        return Listener(job, live, resources)
+        return Listener(job, live, resources, turns=turns)
 
 
 class Listener(Closing):
@@ -114,35 +117,39 @@ class Listener(Closing):
         A function of yours, called with each block of both ears, (samples, 2), less any playback.
     """
 
-    def __init__(self, job: Job, live: LiveInput, resources: ExitStack) -> None:
+    def __init__(self, job: Job, live: LiveInput, resources: ExitStack, *, turns: bool) -> None:
         self.name, self.sample_rate_hz = live.name, live.sample_rate_hz
         self.lost_s = 0.0
         self.on_block: Callable[[Floats], Any] = lambda _: None
-        self._live, self._pass = live, Pass(job, live)
+        self._live = live
+        self._turns: deque[Segment] = deque()
+        self._pass = Pass(job, live, on_segment=self._turns.append if turns else None)
         self.stream = self._pass.stream
         self._yaw_readings: deque[tuple[float, float]] = deque(maxlen=_MOST_YAW_READINGS)
         self._yaw_log, self._yaw_time_s = YawLog(), -math.inf
         self._muted_until_unix_s = -math.inf
         self._clock = WallClock()
-        self._batches = self._follow()
-        self._estimates = chain.from_iterable(self._batches)
+        self._moments = self._follow()
+        self._items: Iterator[Estimate | Segment] = (
+            item for each in self._moments for item in (each if isinstance(each, list) else [each])
+        )
         live.on_loss, self._pass.on_block = self._skip, self._prepare
         resources.enter_context(live)
         self._resources = resources.pop_all()
 
-    def __iter__(self) -> Iterator[Estimate]:
+    def __iter__(self) -> Iterator[Estimate | Segment]:
         return self
 
-    def __next__(self) -> Estimate:
-        return next(self._estimates)
+    def __next__(self) -> Estimate | Segment:
+        return next(self._items)
 
-    def moments(self) -> Iterator[list[Estimate]]:
+    def moments(self) -> Iterator[list[Estimate] | Segment]:
         """Iterate over the estimates a moment at a time, in place of singly.
 
         Returns
         -------
         iterator of list of Estimate
-            The estimates that share a time, as soon as they are known.
+            The estimates that share a time, as soon as they are known. Turns come singly.
 
         Examples
         --------
@@ -150,7 +157,7 @@ class Listener(Closing):
         ...     max(len(moment) for moment in listener.moments())
         1
         """
-        return self._batches
+        return self._moments
 
     def set_yaw(self, yaw_deg: float, unix_time_s: float | None = None) -> None:
         """Say where the head faces, positive left: now, or at a `time.time()` just past.
@@ -197,11 +204,13 @@ class Listener(Closing):
         """
         self._live.stop()
 
-    def _follow(self) -> Iterator[list[Estimate]]:
+    def _follow(self) -> Iterator[list[Estimate] | Segment]:
         for estimates in self._pass:
             for time_s, moment in groupby(estimates, lambda estimate: estimate.time_s):
                 unix_time_s = self._clock.stamp(time_s, self._live.origin_unix_s)
                 yield [estimate._replace(unix_time_s=unix_time_s) for estimate in moment]
+            while self._turns:
+                yield self._turns.popleft()
 
     def _prepare(self, block: Floats) -> None:
         """Bring the stream up to date with other threads, before it hears a block."""

@@ -163,6 +163,11 @@ class Stream:
         return self._monitor.spoils_the_past and not self._tracker.forced
 
     @property
+    def speaking(self) -> set[int]:
+        """The sources that are talking now, by number, given `on_segment` or `speech_only`."""
+        return self._diarizer.speaking if self._diarizer else set()
+
+    @property
     def settled_s(self) -> float:
         """The time before which no turn starts that `on_segment` has still to get."""
         return self._diarizer.settled_s if self._diarizer else math.inf

@@ -88,6 +88,10 @@ class Diarizer:
         return [source for source in ranked if self._sure(source)]
 
     @property
+    def speaking(self) -> set[int]:
+        return {number for number in self._sounding if self._turns[number].speaking}
+
+    @property
     def settled_s(self) -> float:
         """No turn that is still to come starts before this."""
         only = self._options["speech_only"]
