@@ -11,7 +11,7 @@ export EARPOINT_DATA
 demo: .venv/.installed
 	$(BIN)/earpoint demo
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev .venv/ros/.installed
 	$(BIN)/python -m pytest
 
 # training/ is type-checked only where `make train` has installed torch.
@@ -45,6 +45,12 @@ train: .venv/.installed
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@ .venv/.installed
+
+# ROS has a prefix of its own, because its wheels restart every Python of an environment that holds
+# them. Where they do not exist, the node's tests skip.
+.venv/ros/.installed: tests/ros/requirements.txt | .venv/.installed-dev
+	-$(BIN)/pip install --quiet --disable-pip-version-check --no-warn-script-location \
+		--prefix .venv/ros --requirement $< && touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -26,6 +26,7 @@ COMMANDS = {
     "extract": "write each source of a recording to a file of its own",
     "calibrate": "learn a head from a SOFA file, labelled recordings or live sound",
     "listen": "find the direction of sound live, from a microphone pair",
+    "ros": "run listen as a ROS 2 node",
     "check": "check that both channels are alive, distinct and in phase",
     "render": "place a mono sound at a direction, through a head or a room",
     "evaluate": "measure the error of models on labelled recordings",
