@@ -94,7 +94,8 @@ class Microphone:
         self.name = device.name
         self.sample_rate_hz = device.sample_rate_hz if sample_rate_hz is None else sample_rate_hz
         check_sample_rate(self.sample_rate_hz, self.name)
-        n_channels = device.channels or _least_channels(channels)
+        least = len(channels) if isinstance(channels, range) else _least_channels(channels)
+        n_channels = device.channels or least
         if n_channels == 1:
             raise EarpointError(
                 f"{self.name}: is mono, and a direction takes two channels; "
