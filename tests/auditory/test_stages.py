@@ -103,3 +103,11 @@ def test_other_rates_hear_much_the_same(rate_hz):
 def test_unusable_input_is_refused(attempt, cause):
     with pytest.raises(EarpointError, match=cause):
         attempt()
+
+
+@pytest.mark.parametrize(("right_gain", "side"), [(1, 0), (-1, 0), (0.3, -1), (0, -1)])
+def test_laboratory_stimuli_are_taken_without_complaint(right_gain, side):
+    noise = np.random.default_rng(0).normal(0, 0.02, 4410)
+    lso, mso = AuditoryModel().process(np.column_stack([noise, right_gain * noise]))
+    assert np.isfinite(mso).all()
+    assert np.sign(np.round(lso.mean(), 1)) == side

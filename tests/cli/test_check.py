@@ -1,5 +1,8 @@
 """`check` names each fault and nothing else."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import soundfile
@@ -38,6 +41,7 @@ def save(tmp_path):
         (lambda ears: np.clip(ears / np.abs(ears).max() * [3, 1], -1, 1), "left channel is clip"),
         (lambda ears: np.clip(ears / np.abs(ears).max(), [-0.3, -1], [0.3, 1]), "is clipping"),
         (lambda ears: delay_right(ears, 8), "out of step: the left one is 8."),
+        (lambda ears: delay_right(ears, -400), "out of step: the right one is 399."),
         (lambda ears: 0 * ears, "no sound"),
         (lambda ears: np.random.default_rng(0).normal(0, 0.01, ears.shape), "no sound"),
     ],
@@ -155,3 +159,19 @@ def test_a_device_with_swapped_cables_is_found_from_prompted_sounds():
         assert check.finish() == 1
     (line,) = check.out.all
     assert line.startswith("pulse: the channels are swapped")
+
+
+def test_a_device_with_many_channels_is_surveyed_first():
+    # A sound server gives any number of channels. Asked for four, it repeats the two that it has.
+    script = (
+        "import sys; from earpoint.cli import check, main; devices = check.input_devices();"
+        "check.input_devices = lambda: [each._replace(channels=4) for each in devices];"
+        "sys.exit(main.main(['check', '--device', 'pulse']))"
+    )
+    left_only = scene(40, 20, sample_rate_hz=RATE_HZ).audio * [1, 0]
+    with sound_server() as server, server.playing(left_only):
+        done = subprocess.run(
+            [sys.executable, "-c", script], env=server.environment, capture_output=True, timeout=60
+        )
+    assert done.returncode == 1
+    assert b"live and distinct: 1; silent: 2, 4; the same as 1: 3" in done.stdout

@@ -7,12 +7,15 @@ import numpy as np
 from earpoint.audio.hops import HopCutter
 from earpoint.audio.stft import hann, stft
 from earpoint.audio.wiring.correlation import Expectation
-from earpoint.audio.wiring.findings import COLLAPSED, EARS, Finding
+from earpoint.audio.wiring.findings import COLLAPSED, EARS, Finding, out_of_step
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.util.arrays import Floats
 
 _RATE_HZ = 16_000
 _HOP_SAMPLES = 512
+_OPENING_SAMPLES = 2**17  # about 8 s
+_MONITORED_LAGS = round(0.04 * _RATE_HZ)
+_CLEAR_PEAK, _PEAK_RATIO = 15.0, 3.0
 
 FULL_SCALE = 0.999
 
@@ -36,10 +39,30 @@ def inspect_wiring(
             yield cutter.push(block)
         yield cutter.flush()
 
+    opening: Floats = np.zeros((0, 2), np.float32)
     for audio in hops():
+        if len(opening) < _OPENING_SAMPLES:
+            opening = np.concatenate([opening, audio])[:_OPENING_SAMPLES]
         monitor.faulty(audio)
         collapse.add(audio)
-    return (monitor.findings or collapse.findings) + clipping.findings
+    findings = monitor.findings
+    # Far out of step, each channel falls silent while the other still speaks.
+    if not monitor.aligned and all(finding.check == "dead" for finding in findings):
+        findings = _far_out_of_step(opening) or findings
+    return (findings or collapse.findings) + clipping.findings
+
+
+def _far_out_of_step(audio: Floats) -> list[Finding]:
+    """Find an offset of up to some seconds, which the monitor's window is too short for."""
+    if len(audio) < 2 * _MONITORED_LAGS:
+        return []
+    left, right = np.fft.rfft((audio - audio.mean(axis=0)).T, 2 * len(audio), norm="ortho")
+    cross = right * left.conj()
+    heights = np.abs(np.fft.fftshift(np.fft.irfft(cross / (np.abs(cross) + 1e-30) ** 0.8)))
+    near = heights[len(audio) - _MONITORED_LAGS : len(audio) + _MONITORED_LAGS].max()
+    if heights.max() <= max(_CLEAR_PEAK * heights.std(), _PEAK_RATIO * near):
+        return []
+    return [out_of_step((int(heights.argmax()) - len(audio)) / _RATE_HZ)]
 
 
 class _TrebleCollapse:

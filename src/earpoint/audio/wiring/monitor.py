@@ -79,6 +79,11 @@ class WiringMonitor:
         return [*found, copy] if copy and pending else found
 
     @property
+    def aligned(self) -> bool:
+        """Whether the channels have been heard to line up, which takes more than no fault."""
+        return self._alignment.sure and not self._found
+
+    @property
     def spoils_the_past(self) -> bool:
         """Whether the present fault had begun before it showed, as drift does."""
         return self._alignment.spoils_the_past
