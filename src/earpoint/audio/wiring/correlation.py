@@ -112,6 +112,7 @@ class Correlator:
         self.window_samples = 32 * round(_WINDOW_S * sample_rate_hz / 32)
         self._templates = expectation.templates
         self._reach = round(expectation.longest_lead_s / _LAG_S)
+        self._possible = np.arange(-self._reach, self._reach + 1)
         self._cross: Complexes = np.zeros(_BINS, np.complex64)
 
     def read(self, window: Floats, kept: float) -> Reading:
@@ -132,7 +133,7 @@ class Correlator:
         correlation = np.fft.irfft(self._cross, norm="ortho")
         heights, reach, scale = np.abs(correlation), self._reach, _LAGS**0.5 / 2
         # A plain delay also counts as upright, so that a small offset is not blamed on polarity.
-        plain = scale * float(correlation[np.arange(-reach, reach + 1)].max())
+        plain = scale * float(correlation[self._possible].max())
         low, (left_peak, right_peak) = sizes[:, :_LOW_BINS], sizes.argmax(axis=1).tolist()
         lead_s, bass = _lead_s(heights), cross[:_BASS_BINS]
         bass_shifted = abs(lead_s) > reach * _LAG_S and bool(

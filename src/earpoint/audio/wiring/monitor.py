@@ -53,7 +53,9 @@ class WiringMonitor:
         self._microphones_known = expectation is not None
         expectation = expectation or any_microphones()
         self._hop_samples, self._hop_s = hop_samples, hop_samples / sample_rate_hz
-        self._sampled = slice(0, hop_samples // 2, hop_samples // _SAMPLES_PER_HOP | 1)
+        half, stride = hop_samples // 2, hop_samples // _SAMPLES_PER_HOP | 1
+        self._first, self._last = np.s_[:, :half:stride], np.s_[:, : -half - 1 : -stride]
+        self._to_power = 0.5 / len(range(0, half, stride))
         self._correlator = Correlator(sample_rate_hz, expectation)
         self._dead = DeadChannel()
         self._copied = CopiedChannel(self._hop_s, expectation)
@@ -91,7 +93,9 @@ class WiringMonitor:
     def faulty(self, audio: Floats) -> Flags:
         """Take whole hops, float32 (samples, 2); return for each whether it must give no angle."""
         flags, copied = [], self._copied
-        for hop, (left, product, _, right) in enumerate(self._covariances(audio), 1):
+        scale = self._to_power
+        for hop, ((left, product), (_, right)) in enumerate(self._products(audio), 1):
+            left, product, right = scale * left, scale * product, scale * right
             self._hops += 1
             time_s, power = self._hops * self._hop_s, left + right
             self._power_sum += power
@@ -107,21 +111,19 @@ class WiringMonitor:
                     settled = self._read(self._window(audio[: hop * self._hop_samples]), time_s)
                     _reschedule(schedule, time_s, power, settled=settled)
             flags.append(self._faulty or copied.finding is not None)
-        self._history = self._window(audio).copy()
+        window = self._window(audio)
+        self._history = window.copy() if len(audio) >= len(window) else window
         return np.array(flags, bool)
 
-    def _covariances(self, audio: Floats) -> list[list[float]]:
-        """Return each hop's 2 x 2 covariance, from a few differences, which hold no DC offset."""
+    def _products(self, audio: Floats) -> list[list[list[float]]]:
+        """Return each hop's 2 x 2 products, from a few differences, which hold no DC offset."""
         # One complex number to a sample keeps NumPy's inner loop long.
         hops = np.ascontiguousarray(audio, np.float32).view(np.complex64)
-        hops = hops.reshape(-1, self._hop_samples)
+        hops = hops.reshape(-1, self._hop_samples, 1)
         # Double precision: a copy is told from a symmetric head a hundred decibels down.
-        first, last = hops[:, self._sampled], hops[:, ::-1][:, self._sampled]
-        ears = np.subtract(first, last, dtype=np.complex128)[:, :, None].view(np.float64)
-        covariances: list[list[float]] = (
-            (ears.mT @ ears / (2 * ears.shape[1])).reshape(-1, 4).tolist()
-        )
-        return covariances
+        ears = (hops[self._first] - hops[self._last].astype(np.complex128)).view(np.float64)
+        products: list[list[list[float]]] = (ears.mT @ ears).tolist()
+        return products
 
     def _window(self, audio: Floats) -> Floats:
         """Return the window that ends where `audio` does, reaching back into earlier calls."""
