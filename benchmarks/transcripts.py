@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 import jiwer
 import numpy as np
-from transformers import AutoProcessor, WhisperForConditionalGeneration
+from transformers import AutoProcessor, WhisperForConditionalGeneration, logging
 
 import earpoint
 from benchmarks.extraction import ilrma
@@ -26,6 +26,7 @@ _MOST_TOKENS = 64
 
 
 def _recognizer() -> Callable[[Array], str]:
+    logging.set_verbosity_error()
     processor = AutoProcessor.from_pretrained(_MODEL)
     model = WhisperForConditionalGeneration.from_pretrained(_MODEL)
 

@@ -42,6 +42,16 @@ def test_the_command_takes_seconds_or_a_clock_and_an_end_past_the_files(talk, tm
         assert float(row["azimuth_deg"]) == pytest.approx(azimuth_deg, abs=10)
 
 
+def test_check_and_read_ears_take_a_part_too(talk, tmp_path):
+    audio = talk.audio.copy()
+    audio[:32_000, 1] = 0
+    path = str(write_sound(tmp_path / "late-plug.wav", earpoint.Sound(audio, 16_000), "FLOAT"))
+    assert main(["check", path]) == 1
+    assert main(["check", path, "--start", "2"]) == 0
+    part = earpoint.read_ears(path, start_s=1, end_s=3)
+    np.testing.assert_array_equal(part.audio, audio[16_000:48_000])
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, BinaryIO, Protocol, Self
+from typing import IO, BinaryIO, Protocol, Self, Unpack
 
 import numpy as np
 
@@ -22,9 +22,11 @@ from earpoint.audio.mp4 import MP4_SUFFIXES, Mp4Decoder, is_mp4
 from earpoint.audio.pipes import open_pipe
 from earpoint.audio.sndfile import SndfileDecoder
 from earpoint.audio.sound import Sound
+from earpoint.audio.span import Span, SpanOptions
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
 from earpoint.util.files import Closing, PathLike, can_seek, open_to_read, unreadable
+from earpoint.util.options import shows_options
 
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf"),
@@ -135,8 +137,17 @@ def open_audio(
     return _EarsOfFile(source, channels, raw)
 
 
-def read_ears(path: PathLike, channels: tuple[int, int] | None = None) -> Sound:
-    """Read the two ears of a file whole. `channels` names them, numbered from 1.
+@shows_options(SpanOptions)
+def read_ears(
+    path: PathLike, channels: tuple[int, int] | None = None, **options: Unpack[SpanOptions]
+) -> Sound:
+    """Read the two ears of a file into memory.
+
+    Parameters
+    ----------
+    channels
+        The left and right ear, numbered from 1.
+    **options
 
     Returns
     -------
@@ -148,9 +159,12 @@ def read_ears(path: PathLike, channels: tuple[int, int] | None = None) -> Sound:
     >>> earpoint.read_ears("talk.wav").audio.shape
     (32000, 2)
     """
+    span = Span.from_options(options)
     with open_audio(path, channels) as audio:
-        samples = _gather(audio.blocks(), audio.name, 2 * (audio.frames or 0))
-        return Sound(samples, audio.sample_rate_hz)
+        rate_hz = audio.sample_rate_hz
+        expected = span.samples(audio.frames, rate_hz) if audio.frames else None
+        blocks = span.cut(audio.blocks(), rate_hz, audio.name)
+        return Sound(_gather(blocks, audio.name, 2 * (expected or 0)), rate_hz)
 
 
 def read_mono(path: PathLike) -> Sound:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +12,7 @@ from earpoint.audio.inputs import Input, expand_folders, open_input
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import BLOCK_S, Device, Microphone, choose_device, input_devices
 from earpoint.audio.sound import Sound
+from earpoint.audio.span import Span, SpanOptions
 from earpoint.audio.wiring.correlation import Expectation
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.inspection import inspect_wiring
@@ -24,6 +26,7 @@ from earpoint.errors import EarpointError, held_warnings
 from earpoint.models.model import load
 from earpoint.takes.activity import active_spans_s
 from earpoint.util.arrays import Floats
+from earpoint.util.options import declared_options
 
 _Channels: TypeAlias = tuple[int, int] | None
 
@@ -58,13 +61,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     add_device(parser)
     options.add_channels(parser)
+    options.add_span(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     model = load(arguments.model)
     channels, expectation = arguments.channels or model.channels, model.method.expectation
     prompted = arguments.front is not None or arguments.left is not None
+    span = Span.from_options(options.given_options(arguments, declared_options(SpanOptions)))
     if not (arguments.files or prompted):
+        if span != Span():
+            raise EarpointError("--start and --end are for recordings; name one, or leave them out")
         device = choose_device(input_devices(), arguments.device)
         return int(not _check_device(device, arguments.sample_rate_hz, channels, expectation))
     if (arguments.device, arguments.sample_rate_hz) != (None, None):
@@ -72,23 +79,27 @@ def run(arguments: argparse.Namespace) -> int:
     passed = []
     for item in expand_folders(arguments.files):
         try:
-            passed.append(_check_file(item, channels, expectation))
+            passed.append(_check_file(item, span, channels, expectation))
         except EarpointError as error:
             complain(str(error))
             passed.append(False)
     if prompted:
-        passed.append(_check_prompted(arguments.front, arguments.left, channels, expectation))
+        passed.append(_check_prompted(arguments.front, arguments.left, span, channels, expectation))
     return int(not all(passed))
 
 
-def _check_file(item: Input, channels: _Channels, expectation: Expectation | None) -> bool:
-    if (survey := _survey_file(item)) and not (channels := _pair(str(item), survey, channels)):
+def _check_file(
+    item: Input, span: Span, channels: _Channels, expectation: Expectation | None
+) -> bool:
+    if (survey := _survey_file(item, span)) and not (
+        channels := _pair(str(item), survey, channels)
+    ):
         return len(survey.live) > 2
     has_sound = False
 
     def watched(audio: AudioInput) -> Iterator[Floats]:
         nonlocal has_sound
-        for block in audio.blocks():
+        for block in span.cut(audio.blocks(), audio.sample_rate_hz, audio.name):
             has_sound = has_sound or len(active_spans_s(Sound(block, audio.sample_rate_hz))) > 0
             yield block
 
@@ -98,12 +109,20 @@ def _check_file(item: Input, channels: _Channels, expectation: Expectation | Non
 
 
 def _check_prompted(
-    front: str | None, left: str | None, channels: _Channels, expectation: Expectation | None
+    front: str | None,
+    left: str | None,
+    span: Span,
+    channels: _Channels,
+    expectation: Expectation | None,
 ) -> bool:
     paths = [path for path in (front, left) if path is not None]
-    if (survey := _survey_file(paths[0])) and not (channels := _pair(paths[0], survey, channels)):
+    if (survey := _survey_file(paths[0], span)) and not (
+        channels := _pair(paths[0], survey, channels)
+    ):
         return False
-    sounds = [None if path is None else _read_prompted(path, channels) for path in (front, left)]
+    sounds = [
+        None if path is None else _read_prompted(path, span, channels) for path in (front, left)
+    ]
     return _report_prompted(" and ".join(paths), sounds[0], sounds[1], expectation)
 
 
@@ -134,7 +153,7 @@ def _check_device(
     return _report_prompted(prompted.name, front, left, expectation)
 
 
-def _survey_file(item: Input) -> Survey | None:
+def _survey_file(item: Input, span: Span) -> Survey | None:
     """Survey a file of more than two channels. A pipe cannot be read again afterwards."""
     if isinstance(item, tuple) or item == STDIN or not Path(item).is_file():
         return None
@@ -142,6 +161,7 @@ def _survey_file(item: Input) -> Survey | None:
         if file.n_channels <= 2:
             return None
         blocks = file.read_channels(list(range(file.n_channels)))
+        blocks = span.cut(blocks, file.sample_rate_hz, file.name)
         return survey_channels(blocks, file.n_channels, file.sample_rate_hz)
 
 
@@ -161,8 +181,8 @@ def _pair(name: str, survey: Survey, chosen: _Channels) -> _Channels:
     return None
 
 
-def _read_prompted(path: str, channels: _Channels) -> Sound:
-    sound = read_ears(path, channels)
+def _read_prompted(path: str, span: Span, channels: _Channels) -> Sound:
+    sound = read_ears(path, channels, **asdict(span))
     if not (len(active_spans_s(sound)) or inspect_wiring([sound.audio], sound.sample_rate_hz)):
         raise EarpointError(f"{path}: {_NO_SOUND}")
     return sound

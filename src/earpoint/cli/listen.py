@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from earpoint.audio.files import STDIN
 from earpoint.audio.microphone import input_devices
@@ -13,7 +14,7 @@ from earpoint.cli.device import add_device
 from earpoint.errors import EarpointError
 from earpoint.locating.listen import Listener, ListenOptions, listen
 from earpoint.output.rows import RowWriter
-from earpoint.tracking.estimates import Estimate, column_names
+from earpoint.tracking.estimates import Estimate, Segment, column_names
 from earpoint.util.options import declared_options
 
 Sink = Callable[[list[Estimate]], None]
@@ -33,6 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_format(parser)
     options.add_option(parser, "duration_s", declared_options(ListenOptions)["duration_s"])
     parser.add_argument("--record", metavar="FILE", help="keep the audio in a new .wav or .flac")
+    parser.add_argument(
+        "--utterances",
+        metavar="FOLDER",
+        help="write each finished turn there, extracted, and print a row for each turn",
+    )
     parser.add_argument("--osc", metavar="HOST:PORT", help="also send ADM-OSC azimuths over UDP")
     options.add_tracking(parser)
     options.add_raw_pcm(parser)
@@ -58,7 +64,10 @@ def run(arguments: argparse.Namespace) -> int:
         listener = resources.enter_context(_listen(arguments))
         if arguments.input != STDIN:
             say(f"Listening to {listener.name} at {listener.sample_rate_hz} Hz")
-        sinks.append(_open_view(listener, arguments.format, resources))
+        if arguments.utterances is None:
+            sinks.append(_open_view(listener, arguments.format, resources))
+        else:
+            _print_utterances(listener, arguments.format)
         for estimates in listener.moments():
             if isinstance(estimates, list):
                 for sink in sinks:
@@ -73,6 +82,7 @@ def _listen(arguments: argparse.Namespace) -> Listener:
         channels=arguments.channels,
         raw=options.raw_pcm(arguments),
         record=arguments.record,
+        utterances=arguments.utterances,
         **options.given_options(arguments, declared_options(ListenOptions)),
     )
 
@@ -83,6 +93,17 @@ def _list_devices(format: str | None) -> None:
         writer.write((*device[:-1], "yes" if device.is_default else "no") for device in devices)
     if not devices:
         show_warning("no device can capture audio; plug one in, or pipe audio into listen -")
+
+
+def _print_utterances(listener: Listener, format: str | None) -> None:
+    columns = ["file", "output", "unix_time_s", *column_names(Segment, with_yaw=False)]
+    writer = RowWriter(columns, format)
+
+    def write(path: Path, turn: Segment) -> None:
+        row = {"output": str(path), "unix_time_s": listener.origin_unix_s + turn.start_s}
+        writer.write_named([{"file": listener.name, **row, **turn._asdict()}])
+
+    listener.on_utterance = write
 
 
 def _open_view(listener: Listener, format: str | None, resources: ExitStack) -> Sink:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import groupby
 from numbers import Real
+from pathlib import Path
 from typing import IO, Annotated, Any, Unpack
 
 import numpy as np
@@ -21,7 +22,9 @@ from earpoint.audio.playback.settings import PlaybackOptions
 from earpoint.audio.recorder import Recorder, check_recording_path
 from earpoint.errors import EarpointError, warn
 from earpoint.locating.job import Job, Pass, prepare_job
+from earpoint.locating.utterances import Utterances
 from earpoint.models.model import Model
+from earpoint.models.stream import Stream
 from earpoint.tracking.estimates import Estimate, Segment
 from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.yaw import YawLog
@@ -53,6 +56,7 @@ def listen(
     raw: RawPcm | None = None,
     record: PathLike | None = None,
     turns: bool = False,
+    utterances: PathLike | None = None,
     **options: Unpack[ListenOptions],
 ) -> "Listener":
     """Start listening, in a `with` block.
@@ -72,6 +76,8 @@ def listen(
         A new .wav or .flac file in which to keep both ears, and any playback as a third channel.
     turns
         Also give a `Segment` for each finished turn, about a second after its end.
+    utterances
+        A folder in which to write each finished turn, extracted. See `Listener.on_utterance`.
     **options
 
     Returns
@@ -99,7 +105,7 @@ def listen(
             recorder = Recorder(record, source.sample_rate_hz, _recorded_columns(job))
             resources.push(recorder)
         live = LiveInput(source, duration_s=settled["duration_s"], recorder=recorder)
-        return Listener(job, live, resources, turns=turns)
+        return Listener(job, live, resources, turns=turns, utterances=utterances)
 
 
 class Listener(Closing):
@@ -115,16 +121,40 @@ class Listener(Closing):
         How much audio has been dropped in all. Each loss is also an `EarpointWarning`.
     on_block
         A function of yours, called with each block of both ears, (samples, 2), less any playback.
+    on_utterance
+        A function of yours, called on another thread with the path and the `Segment` of each file
+        that `utterances` has gained. Leaving the `with` block writes any turn that is under way.
     """
 
-    def __init__(self, job: Job, live: LiveInput, resources: ExitStack, *, turns: bool) -> None:
+    def __init__(
+        self,
+        job: Job,
+        live: LiveInput,
+        resources: ExitStack,
+        *,
+        turns: bool,
+        utterances: PathLike | None,
+    ) -> None:
         self.name, self.sample_rate_hz = live.name, live.sample_rate_hz
         self.lost_s = 0.0
         self.on_block: Callable[[Floats], Any] = lambda _: None
-        self._live = live
+        self.on_utterance: Callable[[Path, Segment], Any] = lambda *_: None
+        self._live, self._gives_turns = live, turns
         self._turns: deque[Segment] = deque()
-        self._pass = Pass(job, live, on_segment=self._turns.append if turns else None)
-        self.stream = self._pass.stream
+        self._utterances: Utterances | None = None
+        hooks: dict[str, Any] = {"on_segment": self._end_turn} if turns else {}
+        if utterances is not None:
+            self._utterances = Utterances(
+                job, live.sample_rate_hz, utterances, lambda *written: self.on_utterance(*written)
+            )
+            resources.callback(self._utterances.close)
+            resources.callback(lambda: self.stream.flush())
+            hooks = {
+                "on_segment": self._end_turn,
+                "on_heard": self._utterances.extractor.add_estimates,
+            }
+        self._pass = Pass(job, live, **hooks)
+        self.stream: Stream = self._pass.stream
         self._yaw_readings: deque[tuple[float, float]] = deque(maxlen=_MOST_YAW_READINGS)
         self._yaw_log, self._yaw_time_s = YawLog(), -math.inf
         self._muted_until_unix_s = -math.inf
@@ -142,6 +172,11 @@ class Listener(Closing):
 
     def __next__(self) -> Estimate | Segment:
         return next(self._items)
+
+    @property
+    def origin_unix_s(self) -> float:
+        """When the first sample was captured, which turns the stream's times into the clock's."""
+        return self._live.origin_unix_s
 
     def moments(self) -> Iterator[list[Estimate] | Segment]:
         """Iterate over the estimates a moment at a time, in place of singly.
@@ -212,6 +247,12 @@ class Listener(Closing):
             while self._turns:
                 yield self._turns.popleft()
 
+    def _end_turn(self, turn: Segment) -> None:
+        if self._gives_turns:
+            self._turns.append(turn)
+        if self._utterances:
+            self._utterances.add(turn, self.stream.table)
+
     def _prepare(self, block: Floats) -> None:
         """Bring the stream up to date with other threads, before it hears a block."""
         while self._yaw_readings:
@@ -221,11 +262,16 @@ class Listener(Closing):
             self._pass.yaw = self._yaw_log
         start_s = self._pass.duration_s + self.lost_s - len(block) / self.sample_rate_hz
         self.stream.muted = self._live.origin_unix_s + start_s < self._muted_until_unix_s
+        if self._utterances:
+            self._utterances.settle(self.stream.settled_s)
+            self._utterances.extractor.audio.write(block)
         self.on_block(block)
 
     def _skip(self, lost_s: float) -> None:
         self.lost_s += lost_s
         self.stream.skip(lost_s)
+        if self._utterances:
+            self._utterances.extractor.skip(lost_s)
         warn(f"{self.name}: dropped {lost_s:.2f} s of audio after a stall or a slow reader")
 
 
