@@ -3,6 +3,8 @@ from earpoint.audio.files import read_ears as read_ears
 from earpoint.audio.files import read_mono as read_mono
 from earpoint.audio.sound import Sound as Sound
 from earpoint.audio.wiring.findings import Finding as Finding
+from earpoint.binaural.cues import cues as cues
+from earpoint.binaural.result import BinauralCues as BinauralCues
 from earpoint.calibration.calibrate import calibrate as calibrate
 from earpoint.calibration.calibrate import calibrate_with_report as calibrate_with_report
 from earpoint.calibration.report import CalibrationReport as CalibrationReport

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import signal
 
 from earpoint.auditory import kernels
 from earpoint.auditory.inputs import REFERENCE_PA, SAMPLE_RATE_HZ, checked_rate, checked_signal
@@ -41,6 +40,8 @@ def outer_ear_taps(sample_rate_hz: float = SAMPLE_RATE_HZ) -> Floats:
     >>> outer_ear_taps().shape
     (513,)
     """
+    from scipy import signal
+
     nyquist_hz = checked_rate(sample_rate_hz) / 2
     gains = {0: 0, **{hz: gain for hz, gain in _OUTER_GAIN.items() if hz < nyquist_hz}}
     gains[nyquist_hz] = 0
@@ -60,6 +61,8 @@ def middle_ear_taps(sample_rate_hz: float = SAMPLE_RATE_HZ) -> Floats:
     >>> middle_ear_taps().shape
     (513,)
     """
+    from scipy import signal
+
     nyquist_hz = checked_rate(sample_rate_hz) / 2
     table: dict[float, float] = {0: 0}
     table |= {hz: velocity for hz, velocity in _STAPES_NM_PER_S.items() if hz < nyquist_hz}

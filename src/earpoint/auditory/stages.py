@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import signal
 
 from earpoint.auditory import kernels
 from earpoint.auditory.cochlea import Drnl
@@ -33,6 +32,7 @@ class Lateralization(NamedTuple):
 @lru_cache(maxsize=8)
 def _neural_coefficients(sample_rate_hz: float) -> dict[str, Floats]:
     """Return what the hair cells and olives need, the same in every band."""
+    from scipy import signal
 
     def lowpass(order: int, cutoff_hz: float) -> Floats:
         sections = signal.butter(order, cutoff_hz, fs=sample_rate_hz, output="sos")

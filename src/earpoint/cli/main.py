@@ -28,6 +28,7 @@ COMMANDS = {
     "listen": "find the direction of sound live, from a microphone pair",
     "ros": "run listen as a ROS 2 node",
     "check": "check that both channels are alive, distinct and in phase",
+    "cues": "measure interaural time and level differences and coherence in auditory bands",
     "render": "place a mono sound at a direction, through a head or a room",
     "evaluate": "measure the error of models on labelled recordings",
     "info": "describe a model",

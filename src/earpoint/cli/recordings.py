@@ -1,4 +1,4 @@
-"""What the commands that follow sources through recordings share: arguments, and reading."""
+"""What the commands that read many recordings share: arguments, and reading."""
 
 import argparse
 from collections.abc import Callable
@@ -18,11 +18,9 @@ from earpoint.util.files import refuse_overwrites
 from earpoint.util.options import declared_options
 
 
-def add_recordings(parser: argparse.ArgumentParser) -> None:
-    """Add the inputs, --jobs, and the options that `read_recordings` collects."""
-    parser.add_argument(
-        "files", nargs="*", metavar="FILE", help="recordings, folders of them, or - for stdin"
-    )
+def add_inputs(parser: argparse.ArgumentParser, help: str) -> None:
+    """Add the files, --pair and --jobs. `read_inputs` also needs `options.add_raw_pcm`."""
+    parser.add_argument("files", nargs="*", metavar="FILE", help=help)
     parser.add_argument(
         "--pair",
         nargs=2,
@@ -31,6 +29,29 @@ def add_recordings(parser: argparse.ArgumentParser) -> None:
         metavar=("LEFT", "RIGHT"),
         help="two mono files as one recording; may be repeated",
     )
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="processes for a batch (default: one for each core)"
+    )
+
+
+def read_inputs(arguments: argparse.Namespace, verb: str) -> tuple[list[Input], RawPcm | None]:
+    """Return the inputs and the layout of stdin. `verb` is what the command does."""
+    inputs = [*expand_folders(arguments.files), *map(tuple, arguments.pair)]
+    raw = options.raw_pcm(arguments)
+    if not inputs:
+        raise EarpointError(f"nothing to {verb}; name a recording, a folder, or - for stdin")
+    if inputs.count(STDIN) > 1:
+        raise EarpointError("stdin can be read only once; give - once")
+    if raw and inputs != [STDIN]:
+        raise EarpointError("--raw describes stdin; give - as the only input, as in - < FILE")
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise EarpointError(f"--jobs must be 1 or more; got {arguments.jobs}")
+    return inputs, raw
+
+
+def add_recordings(parser: argparse.ArgumentParser) -> None:
+    """Add the inputs, --jobs, and the options that `read_recordings` collects."""
+    add_inputs(parser, "recordings, folders of them, or - for stdin")
     options.add_model(parser)
     options.add_channels(parser)
     options.add_playback(parser)
@@ -48,9 +69,6 @@ def add_recordings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--yaw-unit", choices=("deg", "rad"), help="needed only if its values could be either"
     )
-    parser.add_argument(
-        "--jobs", type=int, metavar="N", help="processes for a batch (default: one for each core)"
-    )
     options.add_span(parser)
     options.add_tracking(parser)
     options.add_raw_pcm(parser)
@@ -60,16 +78,7 @@ def read_recordings(
     arguments: argparse.Namespace, verb: str
 ) -> tuple[list[Input], Job, RawPcm | None]:
     """Return the inputs, the job, and the layout of stdin. `verb` is what the command does."""
-    inputs = [*expand_folders(arguments.files), *map(tuple, arguments.pair)]
-    raw = options.raw_pcm(arguments)
-    if not inputs:
-        raise EarpointError(f"nothing to {verb}; name a recording, a folder, or - for stdin")
-    if inputs.count(STDIN) > 1:
-        raise EarpointError("stdin can be read only once; give - once")
-    if raw and inputs != [STDIN]:
-        raise EarpointError("--raw describes stdin; give - as the only input, as in - < FILE")
-    if arguments.jobs is not None and arguments.jobs < 1:
-        raise EarpointError(f"--jobs must be 1 or more; got {arguments.jobs}")
+    inputs, raw = read_inputs(arguments, verb)
     yaw = arguments.yaw
     if yaw is not None:
         yaw = read_yaw(yaw, yaw_positive=arguments.yaw_positive, yaw_unit=arguments.yaw_unit)
@@ -97,7 +106,8 @@ def plot_paths(arguments: argparse.Namespace, inputs: list[Input]) -> list[Path]
         stems = distinct_stems(inputs)
         paths = [plot.with_name(f"{plot.stem}-{stem}{plot.suffix}") for stem in stems]
     recordings = [path for item in inputs for path in paths_of(item)]
-    refuse_overwrites(paths, [*recordings, arguments.model, arguments.yaw], IMAGE_FILE)
+    others = [vars(arguments).get(name) for name in ("model", "yaw")]
+    refuse_overwrites(paths, [*recordings, *others], IMAGE_FILE)
     return paths
 
 

@@ -100,5 +100,5 @@ def open_recording(
         case Sound() | str() | os.PathLike() | [str() | os.PathLike(), *_], _:
             raise EarpointError("a file or a Sound has its own rate; leave out `sample_rate_hz`")
     if sample_rate_hz is None:
-        raise EarpointError("an array needs its rate: locate(audio, sample_rate_hz)")
+        raise EarpointError("an array needs its rate; give `sample_rate_hz` after it")
     return ArrayAudio(cast(ArrayLike, audio), sample_rate_hz, channels)

@@ -8,14 +8,13 @@ from earpoint.auditory.cochlea import erb_centres_hz
 from earpoint.auditory.ear import middle_ear_taps, outer_ear_taps
 from earpoint.auditory.inputs import SAMPLE_RATE_HZ, checked_signal
 from earpoint.errors import EarpointError
-from earpoint.output.figures import new_figure
+from earpoint.output.figures import label_bands, new_figure
 from earpoint.util.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS = 1500
-_MOST_BAND_TICKS = 7
 _RANGE_DB = 60.0
 
 
@@ -119,13 +118,12 @@ def _band_images(
 ) -> "Figure":
     figure = new_figure()
     panels = figure.subplots(len(images), sharex=True)
-    ticks = np.unique(np.linspace(0, len(centres_hz) - 1, _MOST_BAND_TICKS).round().astype(int))
     extent = (0, duration_s, -0.5, len(centres_hz) - 0.5)
     for axes, (title, columns) in zip(panels, images.items(), strict=True):
         image = axes.imshow(columns.T, origin="lower", aspect="auto", extent=extent, **colours)
         image.set_interpolation("nearest")
-        axes.set_yticks(ticks, [f"{centres_hz[tick]:.0f}" for tick in ticks])
-        axes.set(title=title, ylabel="band (Hz)")
+        label_bands(axes, centres_hz)
+        axes.set_title(title)
     panels[-1].set_xlabel("time (s)")
     figure.colorbar(image, ax=panels, label=label, pad=0.015)
     return figure

@@ -3,14 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from earpoint.errors import EarpointError
+from earpoint.util.arrays import Floats
 from earpoint.util.files import FileKind, PathLike, atomic_write, check_writable
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 IMAGE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 IMAGE_FILE = FileKind("an image", rb"\x89PNG|\xff\xd8\xff|%PDF|<.*svg")
+
+_MOST_BAND_TICKS = 7
 
 
 def new_figure(width_in: float = 9.0, height_in: float = 4.5) -> "Figure":
@@ -18,6 +24,13 @@ def new_figure(width_in: float = 9.0, height_in: float = 4.5) -> "Figure":
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width_in, height_in), dpi=130, layout="constrained")
+
+
+def label_bands(axes: "Axes", centres_hz: Floats) -> None:
+    """Label the vertical axis of an image that has one row for each band."""
+    ticks = np.unique(np.linspace(0, len(centres_hz) - 1, _MOST_BAND_TICKS).round().astype(int))
+    axes.set_yticks(ticks, [f"{centres_hz[tick]:.0f}" for tick in ticks])
+    axes.set_ylabel("band (Hz)")
 
 
 def check_figure_path(path: PathLike) -> None:

@@ -11,12 +11,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self, TextIO
 
+import numpy as np
+
+from earpoint.util.arrays import Floats
 from earpoint.util.files import printable
 
 FORMATS = ("table", "csv", "jsonl")
 
 # By the end of a column's name: the decimals in a table, and in CSV and JSON.
-_DECIMALS = {"_deg": (1, 2), "_pct": (1, 2), "_db": (1, 2), "_s": (2, 3), "confidence": (2, 3)}
+_DECIMALS = {
+    "_deg": (1, 2),
+    "_pct": (1, 2),
+    "_db": (1, 2),
+    "_hz": (0, 1),
+    "itd_s": (6, 7),
+    "_s": (2, 3),
+    "confidence": (2, 3),
+    "coherence": (3, 4),
+}
 _OTHER_DECIMALS = (3, 6)
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
 # Some spreadsheets split at these too, unless they are quoted.
@@ -86,6 +98,23 @@ class RowWriter:
         """Write rows from which each column picks its value by name. A missing one is empty."""
         self.write([row.get(column) for column in self._columns] for row in rows)
 
+    def write_columns(self, numbers: Mapping[str, Floats], **texts: str) -> None:
+        """Write many rows quickly, from arrays of floats and from text that they all share."""
+        count, columns = len(next(iter(numbers.values()))), []
+        for name, formatter in zip(self._columns, self._formatters, strict=True):
+            if name in texts:
+                columns.append([formatter(texts[name])] * count)
+                continue
+            values = numbers[name]
+            template = f"{{:{_number_format(name, self.format)}}} " * count
+            columns.append(template.format(*values.tolist()).split())
+            for row in np.flatnonzero(~np.isfinite(values) | (values < -179)):
+                columns[-1][row] = formatter(values[row])
+        cells = list(zip(*columns, strict=True))
+        if self.format == "table":
+            self._fit_table([[texts.get(name) for name in self._columns]], cells)
+        self.write_lines(self._join(cells))
+
     def write_lines(self, lines: str) -> None:
         """Write rows that another writer has already formatted."""
         if lines:
@@ -107,13 +136,13 @@ class RowWriter:
         self._stream.write(lines)
         self._stream.flush()
 
-    def _fit_table(self, rows: list[Sequence[Any]], cells: list[list[str]]) -> None:
+    def _fit_table(self, rows: list[Sequence[Any]], cells: Sequence[Sequence[str]]) -> None:
         for index, column in enumerate(zip(*cells, strict=True)):
             self._widths[index] = max(self._widths[index], *map(len, column))
             if isinstance(rows[0][index], str):
                 self._alignments[index] = "<"
 
-    def _join(self, cells: list[list[str]]) -> str:
+    def _join(self, cells: Sequence[Sequence[str]]) -> str:
         if self.format == "csv":
             lines = _csv_lines(cells, quote_all=False)
             return _csv_lines(cells, quote_all=True) if _SPLITS_CELLS.search(lines) else lines
@@ -125,13 +154,16 @@ class RowWriter:
         return "".join([template.format(*row).rstrip() + "\n" for row in cells])
 
 
+def _number_format(column: str, format: str) -> str:
+    unit = next((unit for unit in _DECIMALS if column.endswith(unit)), "")
+    return f"z.{_DECIMALS.get(unit, _OTHER_DECIMALS)[format != 'table']}f"
+
+
 def _formatter(column: str, format: str) -> Callable[[Any], str]:
     """Return the function that formats one column's values."""
-    unit = next((unit for unit in _DECIMALS if column.endswith(unit)), "")
-    decimals = _DECIMALS.get(unit, _OTHER_DECIMALS)[format != "table"]
-    number_format = f"z.{decimals}f"
+    number_format = _number_format(column, format)
     # Rounding must not carry an azimuth out of (-180, 180].
-    straight_behind = f"{-180:{number_format}}" if unit == "_deg" else None
+    straight_behind = f"{-180:{number_format}}" if column.endswith("_deg") else None
     empty = "null" if format == "jsonl" else ""
 
     @lru_cache(maxsize=16)
@@ -158,7 +190,7 @@ def _formatter(column: str, format: str) -> Callable[[Any], str]:
     return format_value
 
 
-def _csv_lines(cells: list[list[str]], *, quote_all: bool) -> str:
+def _csv_lines(cells: Sequence[Sequence[str]], *, quote_all: bool) -> str:
     lines = io.StringIO()
     writer = csv.writer(
         lines, lineterminator="\n", quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL

@@ -1,0 +1,135 @@
+"""`earpoint cues`: interaural differences in auditory bands, of sounds or of heads."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from earpoint.audio.decoder import RawPcm
+from earpoint.audio.files import STDIN, AudioInput
+from earpoint.audio.inputs import Input, bytes_of, name_of, open_input
+from earpoint.audio.span import Span, SpanOptions
+from earpoint.binaural.analysis import CueOptions
+from earpoint.binaural.cues import refuse_elevation, sound_cues
+from earpoint.binaural.heads import head_cues, is_head
+from earpoint.binaural.result import CUE_NAMES, BinauralCues, CuePool
+from earpoint.cli import options
+from earpoint.cli.batch import Advance, write_in_order
+from earpoint.cli.console import progress
+from earpoint.cli.recordings import add_inputs, add_plot, plot_paths, read_inputs
+from earpoint.errors import EarpointError
+from earpoint.output.rows import RowWriter, settle_format
+from earpoint.util.arrays import Floats
+from earpoint.util.files import printable
+from earpoint.util.options import declared_options, settle_options
+
+_WIDTHS = {"time_s": len("36000.00"), "itd_s": len("-0.000500")}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser, "sounds, folders of them, or - for stdin; or SOFA files and models")
+    parser.add_argument(
+        "--summary", action="store_true", help="one row for each band, from the whole sound"
+    )
+    options.add_format(parser)
+    add_plot(parser)
+    options.add_channels(parser)
+    parser.add_argument(
+        "--elevation",
+        dest="elevation_deg",
+        type=float,
+        default=0.0,
+        metavar="DEG",
+        help="which ring of a SOFA file's directions to read (default: 0)",
+    )
+    group = parser.add_argument_group("analysis")
+    for name, option in declared_options(CueOptions).items():
+        if name not in declared_options(SpanOptions):
+            options.add_option(group, name, option)
+    options.add_span(parser)
+    options.add_raw_pcm(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    inputs, raw = read_inputs(arguments, "measure")
+    given = options.given_options(arguments, declared_options(CueOptions))
+    Span.from_options(given)
+    heads = {is_head(item) for item in inputs}
+    if len(heads) > 1:
+        raise EarpointError("heads and sounds have different columns; give them one kind at a time")
+    if True not in heads:
+        refuse_elevation(arguments.elevation_deg)
+    measure = _Measure(
+        settle_options(CueOptions, given),
+        arguments.summary,
+        arguments.channels,
+        arguments.elevation_deg,
+        raw,
+    )
+    place = ["azimuth_deg"] if True in heads else [] if arguments.summary else ["time_s"]
+    columns = ["file", *place, "frequency_hz", *CUE_NAMES]
+    widths = {"file": max(len(printable(name_of(item))) for item in inputs), **_WIDTHS}
+    sizes_bytes = [bytes_of(item) for item in inputs]
+    with_bar = (arguments.summary or not sys.stdout.isatty()) and STDIN not in inputs
+    with progress("measuring", sum(sizes_bytes), shown=with_bar) as advance:
+        failures = write_in_order(
+            measure.write_rows,
+            partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
+            list(zip(inputs, plot_paths(arguments, inputs), strict=True)),
+            sizes_bytes,
+            1 if STDIN in inputs else arguments.jobs,
+            advance,
+        )
+    return 1 if failures else 0
+
+
+@dataclass(frozen=True)
+class _Measure:
+    options: CueOptions
+    summary: bool
+    channels: tuple[int, int] | None
+    elevation_deg: float
+    raw: RawPcm | None
+
+    def write_rows(
+        self, item_and_plot: tuple[Input, Path | None], writer: RowWriter, advance: Advance
+    ) -> None:
+        """Write one input's rows and plot. `advance` gets its size in bytes, share by share."""
+        (item, plot), pool = item_and_plot, CuePool()
+        interrupts: list[KeyboardInterrupt] = []
+        for part in self._parts(item, advance, interrupts):
+            writer.write_columns(part.columns(), file=part.name)
+            if plot:
+                pool.add(part)
+        if plot:
+            pool.cues().plot(plot)
+        if interrupts:
+            raise interrupts[0]
+
+    def _parts(
+        self, item: Any, advance: Advance, interrupts: list[KeyboardInterrupt]
+    ) -> Iterator[BinauralCues]:
+        size_bytes = bytes_of(item)
+
+        def read(audio: AudioInput) -> Iterator[Floats]:
+            """Ctrl-C is how stdin ends, and the summary and plot are still due."""
+            started = False
+            try:
+                for block in audio.blocks():
+                    advance(size_bytes * len(block) / audio.frames if audio.frames else 0)
+                    started = True
+                    yield block
+            except KeyboardInterrupt as interrupt:
+                if item != STDIN or not started:
+                    raise
+                interrupts.append(interrupt)
+
+        if is_head(item):
+            yield head_cues(item, self.channels, self.elevation_deg, self.options)
+            advance(size_bytes)
+            return
+        with open_input(item, self.channels, self.raw) as audio:
+            yield from sound_cues(audio, read(audio), self.summary, self.options)
