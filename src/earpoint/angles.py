@@ -11,6 +11,9 @@ Degrees = TypeVar("Degrees", float, Floats)
 CONFIDENCE_RADIUS_DEG = 10.0
 """A confidence is the probability that a source lies this close to the answer."""
 
+MARGIN_SHARE = 0.9
+"""This often, the source lies within an answer's margin."""
+
 LARGEST_BRIDGE_DEG = 62.0
 """The widest gap between measured directions that interpolation may span."""
 

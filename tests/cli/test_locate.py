@@ -65,7 +65,9 @@ def azimuths_deg(rows, column="azimuth_deg"):
 def test_rows_come_at_a_fixed_rate_and_agree_with_python(locate):
     rows, messages = locate("left.wav")
     assert not messages
-    assert ",".join(rows[0]) == "file,time_s,source,azimuth_deg,mirror_deg,confidence,level_db"
+    assert ",".join(rows[0]) == (
+        "file,time_s,source,azimuth_deg,mirror_deg,confidence,level_db,margin_deg"
+    )
     frames = earpoint.locate("left.wav").frames
     heard_deg = [frame.azimuth_deg for frame in frames if frame.source]
     assert azimuths_deg(rows) == pytest.approx(heard_deg, abs=0.01)
@@ -80,6 +82,7 @@ def test_a_summary_has_a_row_for_each_source_and_one_for_silence(locate, model, 
     rows, _ = locate("both.wav", "--summary", "silence.wav", "--model", model)
     assert ",".join(rows[0]) == (
         "file,source,azimuth_deg,mirror_deg,confidence,active_s,level_db,span_from_deg,span_to_deg"
+        ",margin_deg"
     )
     assert [row["file"] for row in rows] == ["both.wav", "both.wav", "silence.wav"]
     assert azimuths_deg(rows) == pytest.approx([40, -50], abs=2)

@@ -153,7 +153,7 @@ def test_the_plot_puts_the_estimates_on_their_evidence_with_left_up(wav, model, 
     expected_deg = (TRUTH_DEG + offset_deg + 180) % 360 - 180
     brightest_deg = axes.images[0].get_array().sum(axis=1).argmax() - 180
     assert brightest_deg == pytest.approx(expected_deg, abs=3)
-    assert np.median(axes.collections[0].get_offsets().data[:, 1]) == pytest.approx(
+    assert np.median(axes.collections[1].get_offsets().data[:, 1]) == pytest.approx(
         expected_deg, abs=3
     )
     labels = {label.get_position()[1]: label.get_text() for label in axes.get_yticklabels()}

@@ -18,9 +18,12 @@ def test_the_dial_looks_down_on_a_head_that_faces_up(azimuth_deg, above, to_the_
 
 
 def test_the_dial_gives_sources_confidence_and_levels():
-    text = draw_dial("[red] mic", [Estimate(0, 2, 30.2, 149.8, 0.87)], [0.1, 1.0]).plain
+    text = draw_dial(
+        "[red] mic", [Estimate(0, 2, 30.2, 149.8, 0.87, margin_deg=12)], [0.1, 1.0]
+    ).plain
     assert text.startswith("[red] mic")
-    assert "#2  +30 or +150 deg   87% sure" in text
+    assert "#2  +30 or +150 +-12 deg   87% sure" in text
+    assert "=" in "".join(text.splitlines()[2:6])
     left, right = text.splitlines()[-2:]
     assert left.endswith("-20 dBFS")
     assert right.endswith("0 dBFS clipping")

@@ -176,7 +176,7 @@ def test_impossible_settings_are_refused(settings):
 
 
 def test_doubt_about_front_and_back_gives_both_twins_on_a_full_circle():
-    rows, _ = follow([{20: 0.4, 160: 0.55}, {20: 0.05, 160: 0.95}, {20: 0.95, 160: 0.95}], CIRCLE)
+    rows, _ = follow([{20: 0.4, 160: 0.55}, {20: 0.01, 160: 0.95}, {20: 0.95, 160: 0.95}], CIRCLE)
     assert rows[0][1:5] == pytest.approx((1, 20, 160, 0.95))
     assert rows[1][1:5] == pytest.approx((1, 160, None, 0.95))
     assert sorted(round(row.azimuth_deg) for row in rows[2:]) == [20, 160]
@@ -222,3 +222,39 @@ def test_jitter_a_slip_behind_and_a_turn_of_the_head_are_no_move():
         follow([{30 - yaw_deg: 1} for yaw_deg in yaws_deg], yaws_deg=yaws_deg),
     ):
         assert (source.span_from_deg, source.span_to_deg) == (None, None)
+
+
+def test_a_likely_side_is_not_yet_a_side_unless_it_is_forced():
+    frames = [{20: 0.1, 160: 0.88}] * 3
+    assert [(s.azimuth_deg, s.mirror_deg) for s in follow(frames, CIRCLE)[1]] == [(20, 160)]
+    forced = follow(frames, CIRCLE, min_confidence=0)[1]
+    assert [(s.azimuth_deg, s.mirror_deg) for s in forced] == [(160, None)]
+
+
+def test_one_sure_moment_among_doubtful_ones_gives_the_summary_no_side():
+    doubtful, sure = {20: 0.5, 160: 0.45}, {160: 0.97}
+    (source,) = follow([doubtful] * 10 + [sure] + [doubtful] * 3, CIRCLE)[1]
+    assert (source.azimuth_deg, source.mirror_deg) == pytest.approx((20, 160))
+    (source,) = follow([doubtful] * 3 + [sure] * 10, CIRCLE)[1]
+    assert (source.azimuth_deg, source.mirror_deg) == (pytest.approx(160), None)
+
+
+@pytest.mark.parametrize("spread_deg", [4, 8])
+def test_the_margin_holds_nine_tenths_of_a_posterior(spread_deg):
+    fine = Grid(np.arange(-90.0, 91), mirrored=True)
+    bell = np.exp(-0.5 * ((fine.azimuths_deg - 10) / spread_deg) ** 2)
+    frame = dict(zip(fine.azimuths_deg, bell / bell.sum(), strict=True))
+    (row,), (source,) = follow([frame], fine, min_confidence=0)
+    assert row.margin_deg == pytest.approx(1.645 * spread_deg, abs=1)
+    assert source.margin_deg == pytest.approx(row.margin_deg)
+
+
+def test_a_sound_that_stays_vague_is_reported_with_its_margin():
+    thresholds = Thresholds(THRESHOLDS.start, THRESHOLDS.keep, vague={"heard": 0.9})
+    frames = [{20 + 20 * (n % 2): 0.2} for n in range(10)]
+    everywhere = np.ones((len(frames), len(FRONT.azimuths_deg)))
+    measures = {"heard": everywhere, "margin_deg": 50 * everywhere}
+    rows, (source,) = follow(frames, thresholds=thresholds, measures=measures)
+    assert numbers(rows) == [None] * 4 + [1] * 6
+    assert (source.confidence, source.margin_deg) == pytest.approx((0.2, 50))
+    assert not follow(frames, thresholds=thresholds, measures={"heard": everywhere / 2})[1]

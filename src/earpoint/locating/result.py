@@ -64,6 +64,11 @@ class Result:
         """The probability that a source lies within 10 degrees of it, or of its twin."""
         return self.sources[0].confidence if self.sources else None
 
+    @property
+    def margin_deg(self) -> float | None:
+        """Nine times in ten, the source lies within this of it, or of its twin."""
+        return self.sources[0].margin_deg if self.sources else None
+
     def columns(self, *, summary: bool = False) -> dict[str, Floats]:
         """Return the rows as columns of floats, for NumPy, pandas or Matplotlib.
 

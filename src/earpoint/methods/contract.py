@@ -118,11 +118,15 @@ class Frames:
 class Thresholds:
     """The least that a peak needs for a source to appear, and for it to stay.
 
-    Each is by name: "confidence", or any of the method's `Frames.measures`.
+    Each is by name: "confidence", or any of the method's `Frames.measures`. `vague` is what the
+    best peak needs to be reported although it reaches neither: something is there, wherever it is.
+    `side` is the least probability at which front is told from back.
     """
 
     start: Mapping[str, float]
     keep: Mapping[str, float]
+    vague: Mapping[str, float] | None = None
+    side: float = 0.97
 
 
 class Analyzer(ABC):

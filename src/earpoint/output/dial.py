@@ -18,7 +18,7 @@ from earpoint.util.files import printable
 
 _RADIUS_ROWS = 6
 _RADIUS_COLUMNS = 13
-_MARGIN_COLUMNS = 6
+_PADDING_COLUMNS = 6
 _METER_COLUMNS = 24
 _METER_RANGE_DB = 72.0
 _REDRAW_S = 0.09
@@ -65,8 +65,11 @@ class Dial:
 
 
 def draw_dial(heading: str, sources: Sequence[Estimate], peaks: Sequence[float]) -> Text:
-    """Draw the head from above, facing up, with a line for each source and a meter for each ear."""
-    width = 2 * (_RADIUS_COLUMNS + _MARGIN_COLUMNS) + 1
+    """Draw the head from above, facing up, with a meter for each ear.
+
+    Each source is a line, and its margin an arc on the rim.
+    """
+    width = 2 * (_RADIUS_COLUMNS + _PADDING_COLUMNS) + 1
     cells = [[(" ", "")] * width for _ in range(2 * _RADIUS_ROWS + 1)]
 
     def put(azimuth_deg: float, reach: float, mark: str, style: str) -> None:
@@ -82,15 +85,17 @@ def draw_dial(heading: str, sources: Sequence[Estimate], peaks: Sequence[float])
         if number is None or azimuth_deg is None:
             continue
         colour = _COLOURS[(number - 1) % len(_COLOURS)]
-        twin = ""
+        twin, margin_deg = "", source.margin_deg or 0.0
+        for offset_deg in np.linspace(-margin_deg, margin_deg, 1 + 2 * math.ceil(margin_deg / 4)):
+            put(azimuth_deg + offset_deg, 1, "=", colour)
         if mirror_deg is not None:
             put(mirror_deg, 1, "o", colour)
             twin = f" or {mirror_deg:+z4.0f}"
         for reach in np.linspace(0.2, 0.9, 8):
             put(azimuth_deg, reach, "*", colour)
         put(azimuth_deg, 1, "@", f"bold {colour}")
-        line = f"#{number} {azimuth_deg:+z4.0f}{twin} deg  {source.confidence:4.0%} sure"
-        legend.append((line, colour))
+        place = f"#{number} {azimuth_deg:+z4.0f}{twin} +-{margin_deg:.0f} deg"
+        legend.append((f"{place}  {source.confidence:4.0%} sure", colour))
     put(0, 0, "^", "bold")
     cells[_RADIUS_ROWS][:4] = [(letter, "dim") for letter in "left"]
     cells[_RADIUS_ROWS][-5:] = [(letter, "dim") for letter in "right"]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 TRACK_COLOURS = ("#e6550d", "#31a354", "#c51b8a", "#e6ab02", "#756bb1", "#8c510a")
 _LANDMARKS = {-180: "behind", -90: "right", 0: "ahead", 90: "left", 180: "behind"}
 _MOST_COLUMNS = 1024
-_MARGIN_DEG = 5.0
+_PADDING_DEG = 5.0
 _TIME_UNITS = (("h", 3600.0), ("min", 60.0), ("s", 1.0))
 
 
@@ -36,8 +36,9 @@ def plot_azimuths(
     axes: "Axes | None" = None,
     start_s: float = 0.0,
 ) -> "Figure":
-    """Draw evidence and estimates, left being up. Without `axes`, a new figure's first hold them.
+    """Draw evidence, and estimates with their margins as pale bars. Left is up.
 
+    Without `axes`, a new figure's first hold them.
     `offset_deg` turns the evidence, which is seen from the head, as the estimates were turned.
     """
     axes = axes or new_figure().subplots()
@@ -48,7 +49,7 @@ def plot_azimuths(
         *(abs(estimate.azimuth_deg or 0.0) for estimate in heard),
         90.0,
     )
-    limit_deg = 90 if reach_deg <= 90 + _MARGIN_DEG else 180
+    limit_deg = 90 if reach_deg <= 90 + _PADDING_DEG else 180
     span = start_s / unit_s, (start_s + duration_s) / unit_s
     _draw_evidence(axes, evidence, offset_deg, span, unit_s)
     _draw_estimates(axes, heard, unit_s)
@@ -60,7 +61,7 @@ def plot_azimuths(
         xlabel=f"time ({unit})",
         ylabel="azimuth",
         xlim=span,
-        ylim=(-limit_deg - _MARGIN_DEG, limit_deg + _MARGIN_DEG),
+        ylim=(-limit_deg - _PADDING_DEG, limit_deg + _PADDING_DEG),
     )
     axes.set_title(printable(title), parse_math=False)
     return axes.figure.figure
@@ -106,10 +107,13 @@ def _draw_estimates(axes: "Axes", heard: Sequence[Estimate], unit_s: float) -> N
     named = len(tracks) <= len(TRACK_COLOURS)
     for index, colour in enumerate(TRACK_COLOURS[: len(tracks)]):
         shown = set(tracks[index :: len(TRACK_COLOURS)])
-        points = np.array([(e.time_s, e.azimuth_deg) for e in heard if e.source in shown])
+        own = [(e.time_s, e.azimuth_deg, e.margin_deg or 0) for e in heard if e.source in shown]
+        times_s, azimuths_deg, margins_deg = np.array(own).T
+        ends_deg = azimuths_deg - margins_deg, azimuths_deg + margins_deg
+        axes.vlines(times_s / unit_s, *ends_deg, colour, alpha=0.2, linewidth=2, rasterized=True)
         axes.scatter(
-            points[:, 0] / unit_s,
-            points[:, 1],
+            times_s / unit_s,
+            azimuths_deg,
             s=12 if len(heard) < 1000 else 3,
             color=colour,
             linewidths=0,

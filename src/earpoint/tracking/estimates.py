@@ -15,7 +15,7 @@ class Estimate(NamedTuple):
     `source` is a track number, from 1. `mirror_deg` is the rear twin where front cannot be told
     from back. `world_azimuth_deg` is set where the head's yaw is given, and `unix_time_s`,
     the time of capture, by `listen`. `level_db` is relative to full scale, in the mean of the
-    two channels.
+    two channels. Nine times in ten, the source lies within `margin_deg` of the answer or its twin.
     """
 
     time_s: float
@@ -26,6 +26,7 @@ class Estimate(NamedTuple):
     world_azimuth_deg: float | None = None
     unix_time_s: float | None = None
     level_db: float | None = None
+    margin_deg: float | None = None
 
 
 class Source(NamedTuple):
@@ -45,6 +46,7 @@ class Source(NamedTuple):
     level_db: float | None = None
     span_from_deg: float | None = None
     span_to_deg: float | None = None
+    margin_deg: float | None = None
 
 
 class Segment(NamedTuple):
@@ -63,6 +65,7 @@ class Segment(NamedTuple):
     mirror_deg: float | None
     confidence: float
     world_azimuth_deg: float | None = None
+    margin_deg: float | None = None
 
 
 def column_names(record: type[Estimate | Source | Segment], *, with_yaw: bool) -> list[str]:

@@ -5,42 +5,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg, mirror_deg, wrap_deg
-from earpoint.methods.contract import Grid
+from earpoint.angles import (
+    CONFIDENCE_RADIUS_DEG,
+    MARGIN_SHARE,
+    arc_deg,
+    fold_deg,
+    mirror_deg,
+    wrap_deg,
+)
+from earpoint.methods.contract import Grid, Thresholds
 from earpoint.tracking.estimates import Evidence
 from earpoint.util.arrays import Flags, Floats, Integers
 
 MOST_PEAKS = 6
 # The blur that finds peaks keeps more than this share of any peak's confidence.
 _LEAST_BLURRED_SHARE = 0.35
-# A peak and its twin are one source of unknown side if neither prevails and they add up to one.
-_TWIN_SHARE_OF_DOUBT = 0.25
+# A peak and its twin are two sources only if they add up to clearly more than one.
 _MOST_OF_ONE_SOURCE = 1.3
 
 
 class Peak(NamedTuple):
     """A source in one frame. If `mirrored`, it lies at the azimuth or at its rear twin.
 
-    `measures` holds what the method knows about its direction, and its confidence.
+    `starts`, `keeps` and `heard` say which of the method's thresholds it reaches.
     """
 
     azimuth_deg: float
-    variance_deg2: float
+    lateral_deg: float
     mirrored: bool
-    measures: dict[str, float]
-
-    @property
-    def confidence(self) -> float:
-        return self.measures["confidence"]
-
-    def reaches(self, thresholds: Mapping[str, float]) -> bool:
-        return all(self.measures[name] >= least for name, least in thresholds.items())
+    confidence: float
+    margin_deg: float
+    level_db: float
+    starts: bool
+    keeps: bool
+    heard: bool
 
 
 class PeakFinder:
-    """Reads continuous directions off a grid, as the mean of the density around each peak."""
+    """Reads continuous directions off a grid, as the mean of the density around each peak.
 
-    def __init__(self, grid: Grid) -> None:
+    If `forced`, each frame has a peak however weak it is, and each peak on a circle has a side.
+    """
+
+    def __init__(self, grid: Grid, thresholds: Thresholds, *, forced: bool) -> None:
+        self._thresholds, self._forced = thresholds, forced
         self._mirrored = grid.mirrored
         self._azimuths_deg = azimuths_deg = np.asarray(grid.azimuths_deg, float)
         gaps_deg = np.diff(azimuths_deg)
@@ -52,8 +60,8 @@ class PeakFinder:
         self._cell_starts_deg, self._widths_deg = starts_deg - azimuths_deg, ends_deg - starts_deg
 
         step_deg = float(np.sort(gaps_deg)[len(gaps_deg) // 2])
-        self.best_confidence = min(1.0, 2 * CONFIDENCE_RADIUS_DEG / step_deg)
-        """What a grid this coarse can vouch for, however sure the method is of the cell."""
+        # What a grid this coarse can vouch for, however sure the method is of the cell.
+        self._best_confidence = min(1.0, 2 * CONFIDENCE_RADIUS_DEG / step_deg)
         self._offsets_deg = wrap_deg(azimuths_deg - azimuths_deg[:, None])
         apart_deg = np.abs(self._offsets_deg)
         self._blur = np.maximum(1 - apart_deg / CONFIDENCE_RADIUS_DEG, 0)
@@ -63,65 +71,82 @@ class PeakFinder:
         beside = cells + np.array([[-1], [1]])
         self._beside = beside.clip(0, cells[-1]) if grid.mirrored else beside % len(cells)
 
-    def find(
-        self, evidence: Evidence, thresholds: Mapping[str, float], *, forced: bool
-    ) -> list[list[Peak]]:
-        """Return each frame's peaks that reach the thresholds, best first.
-
-        A forced frame has one however weak it is.
-        """
+    def find(self, evidence: Evidence) -> list[list[Peak]]:
+        """Return each frame's peaks that reach any of the thresholds, best first."""
         density, measures = evidence.density.astype(float), evidence.measures
+        start, keep, vague = self._thresholds.start, self._thresholds.keep, self._thresholds.vague
         found: list[list[Peak]] = [[] for _ in density]
         blurred = density @ self._blur
         heights = blurred * (blurred >= np.maximum(*(blurred[:, side] for side in self._beside)))
+        least = keep.get("confidence", 0) * self._best_confidence / (2 - self._mirrored)
         frames = np.arange(len(density))
         for rank in range(MOST_PEAKS):
-            least = {} if forced and rank == 0 else thresholds
-            for name in least.keys() & measures.keys():
-                heights *= measures[name][frames] >= least[name]
-            lowest = _LEAST_BLURRED_SHARE * least.get("confidence", 0) / (2 - self._mirrored)
-            keep = heights.max(axis=1) > lowest
-            frames, density, heights = frames[keep], density[keep], heights[keep]
+            left = heights.max(axis=1) > (_LEAST_BLURRED_SHARE * least if rank else 0)
+            frames, density, heights = frames[left], density[left], heights[left]
             if not len(frames):
                 break
             cells = heights.argmax(axis=1)
-            peaks, mirrored = self._measure(density, cells), np.full(len(cells), self._mirrored)
-            taken = self._around[cells]
-            if not self._mirrored:
-                twins = self._twins[cells]
-                mirrored = _merge_twins(peaks, self._measure(density * ~taken, twins))
-                taken = taken | (self._around[twins] & mirrored[:, None])
-            azimuths_deg, confidences, variances_deg2 = peaks.tolist()
-            known = {name: values[frames, cells].tolist() for name, values in measures.items()}
-            known["confidence"] = confidences
-            for n, (frame, doubt) in enumerate(
-                zip(frames.tolist(), mirrored.tolist(), strict=True)
-            ):
-                own = {name: values[n] for name, values in known.items()}
-                if (peak := Peak(azimuths_deg[n], variances_deg2[n], doubt, own)).reaches(least):
-                    found[frame].append(peak)
+            azimuths_deg, confidences, mirrored, taken = self._read(density, cells)
+            known = {name: values[frames, cells] for name, values in measures.items()}
+            known["confidence"] = confidences / self._best_confidence
+            starts, keeps, heard = (
+                _reach(known, each) for each in (start, keep, None if rank else vague)
+            )
+            margins_deg = known.get("margin_deg")
+            if margins_deg is None:
+                margins_deg = self._margins_deg(density, azimuths_deg, mirrored)
+            places = azimuths_deg, fold_deg(azimuths_deg), mirrored
+            columns = *places, confidences, margins_deg, known["level_db"], starts, keeps, heard
+            wanted = keeps | heard | (self._forced and not rank)
+            peaks = map(Peak._make, zip(*(each[wanted].tolist() for each in columns), strict=True))
+            for frame, peak in zip(frames[wanted].tolist(), peaks, strict=True):
+                found[frame].append(peak)
             density[taken] = heights[taken] = 0
         return found
 
-    def _measure(self, density: Floats, cells: Integers) -> Floats:
-        """Return the azimuth, confidence and variance around one cell of each frame."""
-        offsets_deg, shares = self._offsets_deg[cells], density * self._around[cells]
-        shares /= shares.sum(axis=1, keepdims=True) + 1e-300
-        shift_deg = np.vecdot(shares, offsets_deg)
-        variance_deg2 = np.vecdot(shares, offsets_deg**2) - shift_deg**2
-        azimuths_deg = wrap_deg(self._azimuths_deg[cells] + shift_deg)
+    def _read(self, density: Floats, cells: Integers) -> tuple[Floats, Floats, Flags, Flags]:
+        """Return each peak's azimuth and confidence, whether it has a mirror, and its cells."""
+        (azimuths_deg, confidences), taken = self._measure(density, cells), self._around[cells]
+        if self._mirrored:
+            return azimuths_deg, confidences, np.ones(len(cells), bool), taken
+        twins = self._twins[cells]
+        twins_deg, others = self._measure(density * ~taken, twins)
+        total = confidences + others + 1e-300
+        one_source = total < _MOST_OF_ONE_SOURCE
+        doubtful = one_source & (confidences < self._thresholds.side * total) & (not self._forced)
+        lateral_deg = (fold_deg(azimuths_deg) * confidences + fold_deg(twins_deg) * others) / total
+        return (
+            np.where(doubtful, lateral_deg, azimuths_deg),
+            np.where(doubtful, np.minimum(total, 1), confidences),
+            doubtful,
+            taken | (self._around[twins] & one_source[:, None]),
+        )
 
+    def _measure(self, density: Floats, cells: Integers) -> tuple[Floats, Floats]:
+        """Return the azimuth and the confidence around one cell of each frame."""
+        offsets_deg, shares = self._offsets_deg[cells], density * self._around[cells]
+        shift_deg = np.vecdot(shares, offsets_deg) / (shares.sum(axis=1) + 1e-300)
         starts_deg = offsets_deg + self._cell_starts_deg - shift_deg[:, None]
         inside_deg = np.minimum(starts_deg + self._widths_deg, CONFIDENCE_RADIUS_DEG)
         inside_deg -= np.maximum(starts_deg, -CONFIDENCE_RADIUS_DEG)
         confidence = np.vecdot(density, np.maximum(inside_deg, 0) / self._widths_deg)
-        return np.array([azimuths_deg, np.minimum(confidence, 1), variance_deg2])
+        return wrap_deg(self._azimuths_deg[cells] + shift_deg), np.minimum(confidence, 1)
+
+    def _margins_deg(self, density: Floats, azimuths_deg: Floats, mirrored: Flags) -> Floats:
+        """For a method that hears one source and states no margin: its posterior's reach."""
+        apart_deg = arc_deg(azimuths_deg[:, None], self._azimuths_deg)
+        behind_deg = arc_deg(mirror_deg(azimuths_deg)[:, None], self._azimuths_deg)
+        apart_deg = np.where(mirrored[:, None], np.minimum(apart_deg, behind_deg), apart_deg)
+        order = apart_deg.argsort(axis=1)
+        reached = np.take_along_axis(density, order, axis=1).cumsum(axis=1)
+        frames = np.arange(len(density))
+        last = order[frames, (reached >= MARGIN_SHARE * reached[:, -1:]).argmax(axis=1)]
+        margins_deg: Floats = apart_deg[frames, last] + self._widths_deg[last] / 2
+        return margins_deg
 
 
-def _merge_twins(peaks: Floats, twins: Floats) -> Flags:
-    """Where front and back are in doubt, make one frontal peak of both, in place, and say where."""
-    total = peaks[1] + twins[1]
-    doubtful: Flags = (twins[1] > _TWIN_SHARE_OF_DOUBT * total) & (total < _MOST_OF_ONE_SOURCE)
-    lateral_deg = (fold_deg(peaks[0]) * peaks[1] + fold_deg(twins[0]) * twins[1]) / (total + 1e-300)
-    peaks[:2, doubtful] = lateral_deg[doubtful], np.minimum(total[doubtful], 1)
-    return doubtful
+def _reach(known: Mapping[str, Floats], thresholds: Mapping[str, float] | None) -> Flags:
+    reached = np.full(len(known["confidence"]), thresholds is not None)
+    for name, least in (thresholds or {}).items():
+        reached &= known[name] >= least
+    return reached

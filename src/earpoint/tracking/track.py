@@ -35,23 +35,24 @@ class Track:
         self._stays: dict[float, float] = defaultdict(float)
         self.coast_deg = 0.0  # the farthest that it may have walked since
         self._velocity_deg_s = 0.0
+        self._vague = False
         self._recent: deque[tuple[float, float, float]] = deque()  # time, azimuth, yaw
         self._side: SideFinder | None = None
 
-    def miss_deg(self, time_s: float, peak: Peak, lateral_deg: float, yaw_deg: float) -> float:
+    def miss_deg(self, time_s: float, peak: Peak, yaw_deg: float) -> float:
         """Return how far a peak lies from anywhere that this source could be by now."""
         if self._recent and self._has_turned(yaw_deg):
             return self._miss_after_turn_deg(peak, yaw_deg)
-        silent_s, moved_deg = time_s - self.heard_s, lateral_deg - self.lateral_deg
+        silent_s, moved_deg = time_s - self.heard_s, peak.lateral_deg - self.lateral_deg
         # In a pause a walker may have gone on or stopped.
         coast_s = silent_s if silent_s < _LONGEST_COAST_S else _LONGEST_COAST_S
         halfway_deg = self._velocity_deg_s * coast_s / 2
         miss_deg = abs(moved_deg - halfway_deg) - abs(halfway_deg)
         if miss_deg < 0:
             miss_deg = 0.0
-        if silent_s > _PAUSE_S:
+        if silent_s > _PAUSE_S or self._vague:
             # The last answer before a pause may have strayed.
-            miss_deg = min(miss_deg, abs(lateral_deg - self.seat_deg))
+            miss_deg = min(miss_deg, abs(peak.lateral_deg - self.seat_deg))
         if peak.mirrored or not self.side_known:
             return miss_deg
         if (abs(peak.azimuth_deg) > 90) == (abs(self.azimuth_deg) > 90):
@@ -75,8 +76,9 @@ class Track:
             for twin_deg in (azimuth_deg, mirror_deg(azimuth_deg))[: 1 + peak.mirrored]
         )
 
-    def update(self, time_s: float, peak: Peak, lateral_deg: float, yaw_deg: float | None) -> None:
-        if not (self._recent and self._has_turned(yaw_deg or 0.0)):
+    def update(self, time_s: float, peak: Peak, yaw_deg: float | None) -> None:
+        lateral_deg, self._vague = peak.lateral_deg, not peak.keeps
+        if not self._vague and not (self._recent and self._has_turned(yaw_deg or 0.0)):
             step_s = time_s - self.heard_s
             surprise_deg = lateral_deg - self.lateral_deg - self._velocity_deg_s * step_s
             self._velocity_deg_s += surprise_deg / (_VELOCITY_SMOOTHING_S + step_s)

@@ -3,7 +3,7 @@
 import math
 from typing import TypeVar
 
-from earpoint.angles import fold_deg, mirror_deg, wrap_deg
+from earpoint.angles import mirror_deg, wrap_deg
 from earpoint.methods.contract import Grid, Thresholds
 from earpoint.tracking.estimates import Estimate, Evidence, Source
 from earpoint.tracking.options import LIVE_MEMORY_S, TrackingOptions
@@ -15,6 +15,7 @@ from earpoint.util.arrays import Floats
 Answer = TypeVar("Answer", Estimate, Source)
 
 _STILL_SOUNDING_S = 0.3
+_PATIENCE_S = 0.25
 # Of two tracks equally near an answer, the one that was just heard takes it.
 _STALENESS_COST = 0.5
 
@@ -25,16 +26,13 @@ class Tracker:
     def __init__(
         self, grid: Grid, hop_s: float, thresholds: Thresholds, options: TrackingOptions
     ) -> None:
-        self._finder = PeakFinder(grid)
         self._hop_s, self._options = hop_s, options
         memory_s = options["memory_s"]
         self._memory_s = (LIVE_MEMORY_S if memory_s is None else memory_s) + 1.5 * hop_s
         self.forced = options["min_confidence"] == 0
         self._least_shown = options["min_confidence"] or 0.0
-        self._start, self._keep = (
-            {**least, "confidence": least.get("confidence", 0) * self._finder.best_confidence}
-            for least in (thresholds.start, thresholds.keep)
-        )
+        self._finder = PeakFinder(grid, thresholds, forced=self.forced)
+        self._placed_s = self._unheard_s = -math.inf
         self._tracks: list[Track] = []
         self._ended: list[tuple[float, bool, Source]] = []
         self._numbers_given = 0
@@ -43,12 +41,14 @@ class Tracker:
     def follow(self, evidence: Evidence, yaws_deg: Floats | None) -> list[Estimate]:
         """Return at least one estimate for each frame."""
         times_s = evidence.times_s.tolist()
-        peaks = self._finder.find(evidence, self._keep, forced=self.forced)
+        peaks = self._finder.find(evidence)
         yaws = [None] * len(times_s) if yaws_deg is None else yaws_deg.tolist()
         estimates: list[Estimate] = []
         for time_s, found, yaw_deg in zip(times_s, peaks, yaws, strict=True):
+            if not (found and found[0].heard) or self._unheard_s == -math.inf:
+                self._unheard_s = time_s
             heard = self._follow_frame(time_s, found, yaw_deg) if found else []
-            estimates += self._shown(heard) or [Estimate(time_s)]
+            estimates += (self._shown(heard) if self._least_shown else heard) or [Estimate(time_s)]
         return estimates
 
     def sources(self) -> list[Source]:
@@ -70,7 +70,10 @@ class Tracker:
             self._end_stale_tracks(time_s)
         estimates: list[Estimate] = []
         for peak, track in zip(peaks, self._assign(time_s, peaks, yaw_deg), strict=True):
-            credible = peak.reaches(self._keep if self._continues(time_s, track) else self._start)
+            placed = peak.starts or (peak.keeps and self._continues(time_s, track))
+            if placed:
+                self._placed_s = time_s
+            credible = placed or (peak.heard and self._has_waited(time_s))
             if not credible and (estimates or not self.forced):
                 continue
             if track is None:
@@ -79,7 +82,7 @@ class Tracker:
                 track = Track(self._numbers_given, time_s, peak.azimuth_deg, tally)
                 self._tracks.append(track)
                 self._next_expiry_s = min(self._next_expiry_s, time_s + self._memory_s)
-            track.update(time_s, peak, fold_deg(peak.azimuth_deg), yaw_deg)
+            track.update(time_s, peak, yaw_deg)
             track.credible |= credible
             azimuth_deg, twin_deg = self._as_mounted(track.azimuth_deg, track.side_known)
             world_deg = None if yaw_deg is None else wrap_deg(azimuth_deg + yaw_deg)
@@ -90,13 +93,18 @@ class Tracker:
                 twin_deg,
                 peak.confidence,
                 world_deg,
-                level_db=peak.measures["level_db"],
+                level_db=peak.level_db,
+                margin_deg=peak.margin_deg,
             )
-            track.tally.add(estimate, peak.variance_deg2)
+            track.tally.add(estimate)
             estimates.append(estimate)
             if len(estimates) == self._options["sources"]:
                 break
         return estimates
+
+    def _has_waited(self, time_s: float) -> bool:
+        """Most sounds are vague for a moment as they start or fade, and soon settle."""
+        return time_s - max(self._placed_s, self._unheard_s) >= _PATIENCE_S
 
     def _continues(self, time_s: float, track: Track | None) -> bool:
         if track is None or not track.credible:
@@ -110,8 +118,10 @@ class Tracker:
         pairs = []
         for index, peak in enumerate(peaks):
             # Towards the ears, cues change slowly with azimuth and answers scatter more.
-            lateral_deg = fold_deg(peak.azimuth_deg)
+            lateral_deg = peak.lateral_deg
             gate_deg = self._options["jump_deg"] * (1 + 0.5 * (lateral_deg / 90) ** 2)
+            if not (peak.keeps or self.forced):
+                gate_deg = max(gate_deg, peak.margin_deg)
             for track in self._tracks:
                 if (
                     yaw_deg is None
@@ -119,7 +129,7 @@ class Tracker:
                     and abs(lateral_deg - track.seat_deg) > gate_deg
                 ):
                     continue
-                miss = track.miss_deg(time_s, peak, lateral_deg, yaw_deg or 0.0) / gate_deg
+                miss = track.miss_deg(time_s, peak, yaw_deg or 0.0) / gate_deg
                 if miss <= 1:
                     cost = miss + _STALENESS_COST * min(time_s - track.heard_s, 1.0)
                     pairs.append((cost, index, track.number, track))
