@@ -1,4 +1,4 @@
-"""Live use at 48 kHz in blocks of 10 ms: latency, share of a core, and memory over hours."""
+"""Live use in blocks of 10 ms: latency at each rate, share of a core, and memory over hours."""
 
 import subprocess
 import time
@@ -17,18 +17,18 @@ from earpoint.util.arrays import Floats
 
 RATE_HZ = 48_000
 BLOCK_SAMPLES = round(LIVE_BLOCK_S * RATE_HZ)
+_LATENCY_RATES_HZ = (8000, 16_000, 44_100, 48_000, 96_000)
 _START_UP_S = 3.0
 
 
 def run(hours: float = 10.0, onsets: int = 60, paced_s: float = 20.0) -> Iterator[Figure]:
-    trials = list(_onsets(onsets))
-    latencies_ms = [1000 * _latency_s(*trial) for trial in trials]
-    name = "onset in quiet to the first row within 10 degrees"
-    yield Figure(f"{name}, median", float(np.median(latencies_ms)), "ms")
-    yield Figure(f"{name}, 90th percentile", float(np.sort(latencies_ms)[9 * onsets // 10]), "ms")
-    yield Figure(f"{name}, worst", float(max(latencies_ms)), "ms", at_most=150)
+    for rate_hz in _LATENCY_RATES_HZ:
+        latencies_ms = [1000 * _latency_s(*trial) for trial in _onsets(onsets, rate_hz)]
+        name = f"onset in quiet to the first row within 10 degrees, {rate_hz / 1000:g} kHz"
+        yield Figure(f"{name}: median", float(np.median(latencies_ms)), "ms", at_most=60)
+        yield Figure("  worst", float(max(latencies_ms)), "ms", at_most=130)
 
-    talk = np.concatenate([audio for audio, _, _ in trials])
+    talk = np.concatenate([sound.audio for sound, _, _ in _onsets(onsets, RATE_HZ)])
     talk = talk[: len(talk) // BLOCK_SAMPLES * BLOCK_SAMPLES]
     talk_s = len(talk) / RATE_HZ
     sound = earpoint.Sound(talk, RATE_HZ)
@@ -38,12 +38,16 @@ def run(hours: float = 10.0, onsets: int = 60, paced_s: float = 20.0) -> Iterato
     yield Figure("the wiring monitor, on a file", 100 * monitor_s / talk_s, "% of a core")
     share_pct = 100 * _listen_share(talk, paced_s)
     yield Figure("earpoint listen -, fed 10 ms at a time", share_pct, "% of a core", at_most=3)
+    share_pct = 100 * _listen_share(
+        _with_loudspeaker(talk), paced_s, "--speech-only", "--playback=3"
+    )
+    yield Figure("  with --speech-only and --playback", share_pct, "% of a core", at_most=10)
 
     growth_mb = _memory_growth_mb(talk, hours)
     yield Figure(f"growth of resident memory over {hours:g} hours", growth_mb, "MB", at_most=5)
 
 
-def _onsets(count: int) -> Iterator[tuple[Floats, float, float]]:
+def _onsets(count: int, rate_hz: int) -> Iterator[tuple[earpoint.Sound, float, float]]:
     """Yield a second of speech after quiet, with its onset and its azimuth.
 
     The onsets fall anywhere within a hop. The head is a manikin that the model has never met.
@@ -52,24 +56,25 @@ def _onsets(count: int) -> Iterator[tuple[Floats, float, float]]:
     head = earpoint.read_sofa(DATA / "test/rooms/surrey-anechoic.sofa")
     files = sorted(SPEECH.iterdir())
     for trial in range(count):
-        voice = earpoint.read_mono(files[trial % len(files)]).at_rate(RATE_HZ)
-        loud = np.flatnonzero(np.abs(voice[:-RATE_HZ]) > voice.std())
-        start, quiet = rng.choice(loud), rng.integers(RATE_HZ // 2, RATE_HZ)
-        dry = np.concatenate([np.zeros(quiet, np.float32), voice[start : start + RATE_HZ]])
+        voice = earpoint.read_mono(files[trial % len(files)]).at_rate(rate_hz)
+        loud = np.flatnonzero(np.abs(voice[:-rate_hz]) > voice.std())
+        start, quiet = rng.choice(loud), rng.integers(rate_hz // 2, rate_hz)
+        dry = np.concatenate([np.zeros(quiet, np.float32), voice[start : start + rate_hz]])
         azimuth_deg = 5.0 * rng.integers(-12, 13)
         ears = earpoint.render(
-            earpoint.Sound(dry, RATE_HZ), head, azimuth_deg, hiss_db=40, seed=trial
+            earpoint.Sound(dry, rate_hz), head, azimuth_deg, hiss_db=40, seed=trial
         )
-        yield ears.audio, quiet / RATE_HZ, azimuth_deg
+        yield ears, quiet / rate_hz, azimuth_deg
 
 
-def _latency_s(audio: Floats, onset_s: float, azimuth_deg: float) -> float:
+def _latency_s(sound: earpoint.Sound, onset_s: float, azimuth_deg: float) -> float:
     """Count the wait for each block to fill, and the time to compute; not a sound card's buffer."""
-    stream = earpoint.load().stream(RATE_HZ)
-    for end in range(BLOCK_SAMPLES, len(audio), BLOCK_SAMPLES):
+    audio, rate_hz = sound.audio, sound.sample_rate_hz
+    stream, samples = earpoint.load().stream(rate_hz), round(LIVE_BLOCK_S * rate_hz)
+    for end in range(samples, len(audio), samples):
         start_s = time.process_time()
-        found_deg = [row.azimuth_deg for row in stream.push(audio[end - BLOCK_SAMPLES : end])]
-        waited_s = end / RATE_HZ - onset_s
+        found_deg = [row.azimuth_deg for row in stream.push(audio[end - samples : end])]
+        waited_s = end / rate_hz - onset_s
         if waited_s > 0 and any(a is not None and abs(a - azimuth_deg) <= 10 for a in found_deg):
             return waited_s + time.process_time() - start_s
     return float("inf")
@@ -83,12 +88,22 @@ def _monitor(audio: Floats) -> None:
         monitor.faulty(audio[start : start + step])
 
 
-def _listen_share(talk: Floats, paced_s: float) -> float:
+def _with_loudspeaker(talk: Floats) -> Floats:
+    """Add a loudspeaker that never pauses, and what it plays as a third channel."""
+    voices = [earpoint.read_mono(path).at_rate(RATE_HZ) for path in sorted(SPEECH.iterdir())[-8:]]
+    played = np.resize(np.concatenate(voices), len(talk))
+    room = earpoint.read_sofa(DATA / "test/rooms/surrey-a.sofa")
+    echo = earpoint.render(earpoint.Sound(played, RATE_HZ), room, -80).audio[: len(talk)]
+    return np.column_stack([talk + echo * (talk.std() / echo.std()), played])
+
+
+def _listen_share(talk: Floats, paced_s: float, *options: str) -> float:
     """Return the command's CPU time for each second at a live pace, after its start-up."""
     settling_blocks = round(_START_UP_S / LIVE_BLOCK_S)
-    blocks = np.resize(talk, (settling_blocks + round(paced_s / LIVE_BLOCK_S), BLOCK_SAMPLES, 2))
-    raw = ["--raw", str(RATE_HZ), "--raw-encoding", "f32le"]
-    command = [*EARPOINT, "listen", "-", *raw]
+    count, channels = settling_blocks + round(paced_s / LIVE_BLOCK_S), talk.shape[1]
+    blocks = np.resize(talk, (count, BLOCK_SAMPLES, channels))
+    raw = ["--raw", str(RATE_HZ), "--raw-encoding", "f32le", "--raw-channels", str(channels)]
+    command = [*EARPOINT, "listen", "-", *raw, *options]
     with psutil.Popen(command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
         start_s = time.monotonic()
         for number, block in enumerate(blocks):

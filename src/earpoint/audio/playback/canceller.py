@@ -133,6 +133,8 @@ class _Suppressor:
         other = np.maximum(1 - tuning.margin * echo_share[_VOICE_BINS], 0)
         heard = other.sum() > tuning.least_share * len(other)
         self._open_blocks = tuning.hold if heard else self._open_blocks - 1
+        if self._mismatch > tuning.most_mismatch:
+            self._open_blocks = 0
         gains: Floats = np.maximum(1 - echo_share, tuning.least_gain) * (self._open_blocks > 0)
         return gains
 

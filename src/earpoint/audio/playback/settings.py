@@ -49,6 +49,8 @@ class Tuning:
     """The correlation between error and echo that is put down to chance."""
     mismatch_leak: float = 6.0
     """The share of the echo that is left for each unit of correlation beyond that."""
+    most_mismatch: float = 0.3
+    """Beyond this much, nothing is let through."""
     margin: float = 6.0
     """How far above the echo that is left a bin must be to count as other sound."""
     least_share: float = 0.06
