@@ -98,3 +98,11 @@ def test_turns_come_among_the_estimates(tmp_path):
     turns = [item for item in items if isinstance(item, earpoint.Segment)]
     assert [turn.azimuth_deg for turn in turns] == pytest.approx([t[2] for t in truths[:3]], abs=10)
     assert len(items) > len(audio) / 1024
+
+
+def test_a_live_source_is_forgotten_after_half_a_minute(tmp_path):
+    talk = scene(40, 0.6).audio
+    audio = np.concatenate([talk, np.zeros((31 * 16_000, 2), np.float32), talk])
+    path = write_sound(tmp_path / "twice.wav", earpoint.Sound(audio, 16_000))
+    with path.open("rb") as pipe, earpoint.listen(pipe) as listener:
+        assert {estimate.source for estimate in listener} == {None, 1, 2}

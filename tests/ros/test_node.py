@@ -109,7 +109,9 @@ def test_every_topic_tells_of_a_talker_and_diagnostics_of_what_goes_wrong(tmp_pa
     assert row["azimuth_deg"] == pytest.approx(bearing_deg(talker["pose"]["position"]), abs=0.01)
     drawn = {m["ns"]: [bearing_deg(point) for point in m["points"]] for m in markers[:4]}
     assert drawn["source"][-1] + drawn["twin"][-1] == pytest.approx(200)
-    assert drawn["source margin"][0] < drawn["source"][-1] < drawn["source margin"][-1]
+    row = min(rows, key=lambda row: abs(row["unix_time_s"] - stamp_s(markers[0])))
+    edges_deg = row["azimuth_deg"] + row["margin_deg"] * np.array([-1, 1])
+    assert np.take(drawn["source margin"], [0, -1]) == pytest.approx(edges_deg, abs=0.02)
 
 
 def test_a_head_turns_to_a_talker_and_not_to_a_louder_knock(tmp_path):

@@ -35,6 +35,8 @@ class LiveInput:
         When the first sample was captured, as the latest block tells it.
     on_loss
         Called with the seconds that were lost, before the block that follows them.
+    wake_at_sample
+        The reader has nothing to do before this sample, so blocks are gathered until then.
     """
 
     frames = None
@@ -49,6 +51,7 @@ class LiveInput:
         self.name = source.name
         self.sample_rate_hz = source.sample_rate_hz
         self.origin_unix_s = time.time()
+        self.wake_at_sample = 0.0
         self.on_loss: Callable[[float], None] = lambda _: None
         if isinstance(source, Microphone):
             self._arrivals = source.arrivals()
@@ -59,6 +62,7 @@ class LiveInput:
         self._recorder = recorder
         self._changed = threading.Condition()
         self._waiting: deque[tuple[float, Capture]] = deque()
+        self._gathered: list[Capture] = []
         self._ended = False
         self._failure: Exception | None = None
 
@@ -93,10 +97,22 @@ class LiveInput:
 
     def _take(self) -> Capture | None:
         with self._changed:
-            while not (self._waiting or self._ended):
-                self._changed.wait()
+            self._changed.wait_for(lambda: self._waiting or self._ended)
             self._changed.notify()
+            if not self._waiting:
+                self._release()
             return self._waiting.popleft()[1] if self._waiting else None
+
+    def _release(self) -> None:
+        """Queue the gathered blocks as one."""
+        if self._gathered:
+            first, last = self._gathered[0], self._gathered[-1]
+            audio = np.concatenate([capture.audio for capture in self._gathered])
+            self._waiting.append(
+                (time.monotonic(), last._replace(audio=audio, start_sample=first.start_sample))
+            )
+            self._gathered.clear()
+            self._changed.notify()
 
     def _pump(self) -> None:
         try:
@@ -128,9 +144,12 @@ class LiveInput:
             now_s = time.monotonic()
             if self._clock.live and self._waiting and now_s - self._waiting[0][0] > _OLDEST_S:
                 self._waiting.clear()
-            self._waiting.append((now_s, capture))
+            if self._gathered and self._gathered[-1].end_sample < capture.start_sample:
+                self._release()
+            self._gathered.append(capture)
             self._ended = is_last
-            self._changed.notify()
+            if is_last or capture.end_sample >= self.wake_at_sample:
+                self._release()
 
 
 def _pipe_arrivals(pipe: AudioInput) -> Iterator[Arrival]:

@@ -26,13 +26,14 @@ from earpoint.locating.utterances import Utterances
 from earpoint.models.model import Model
 from earpoint.models.stream import Stream
 from earpoint.tracking.estimates import Estimate, Segment
-from earpoint.tracking.options import TrackingOptions
+from earpoint.tracking.options import LIVE_MEMORY_S, TrackingOptions
 from earpoint.tracking.yaw import YawLog
 from earpoint.util.arrays import Floats
 from earpoint.util.files import Closing, PathLike
 from earpoint.util.options import Option, settle_options, shows_options
 
 _MOST_YAW_READINGS = 4096
+_RESAMPLING_S = 0.005
 
 
 class ListenOptions(TrackingOptions, PlaybackOptions, total=False):
@@ -93,7 +94,9 @@ def listen(
     30.0
     """
     settled = settle_options(ListenOptions, options)
-    job = prepare_job(model, channels, None, options)
+    if settled["memory_s"] is None:
+        settled["memory_s"] = LIVE_MEMORY_S
+    job = prepare_job(model, channels, None, settled)
     if record is not None:
         check_recording_path(record)
     with ExitStack() as resources:
@@ -158,6 +161,7 @@ class Listener(Closing):
         self._yaw_readings: deque[tuple[float, float]] = deque(maxlen=_MOST_YAW_READINGS)
         self._yaw_log, self._yaw_time_s = YawLog(), -math.inf
         self._muted_until_unix_s = -math.inf
+        self._hop_s = job.model.method.framing.hop_s
         self._clock = WallClock()
         self._moments = self._follow()
         self._items: Iterator[Estimate | Segment] = (
@@ -260,6 +264,9 @@ class Listener(Closing):
             self._yaw_time_s = max(self._yaw_time_s, unix_time_s - self._live.origin_unix_s)
             self._yaw_log.add(self._yaw_time_s, yaw_deg)
             self._pass.yaw = self._yaw_log
+        # Waking costs as much as the work, so sleep until the method's next hop is whole.
+        hops = (self._pass.duration_s - _RESAMPLING_S) // self._hop_s + 1
+        self._live.wake_at_sample = (hops * self._hop_s + self.lost_s) * self.sample_rate_hz
         start_s = self._pass.duration_s + self.lost_s - len(block) / self.sample_rate_hz
         self.stream.muted = self._live.origin_unix_s + start_s < self._muted_until_unix_s
         if self._utterances:

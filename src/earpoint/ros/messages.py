@@ -10,7 +10,6 @@ from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.tracking.estimates import Estimate
 
 _LIFETIME = Duration(nanosec=400_000_000)
@@ -36,7 +35,7 @@ def markers_of(estimates: Sequence[Estimate], header: Header) -> MarkerArray:
     """Draw each source as an arrow with an arc for its margin, and its twin as a fainter one."""
     markers = []
     for estimate in estimates:
-        number, margin_deg = estimate.source or 0, CONFIDENCE_RADIUS_DEG
+        number, margin_deg = estimate.source or 0, estimate.margin_deg or 0.0
         red, green, blue = colorsys.hsv_to_rgb(number * _HUE_STEP % 1, 0.8, 1.0)
         for name, azimuth_deg, opacity in (
             ("source", estimate.azimuth_deg, 1.0),
