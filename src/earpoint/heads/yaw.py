@@ -158,6 +158,7 @@ def read_source_path(path: PathLike) -> Callable[[Floats], Floats]:
 def _in_time_order(sheet: CsvColumns, angles_deg: Floats) -> tuple[Floats, Floats]:
     """Return the times and the unwrapped angles of the rows that have an angle."""
     times_s = sheet.numbers("time_s")
+    sheet.cells.clear()  # The text of a long log is the larger part of its memory.
     rows = np.argsort(times_s, kind="stable")
     rows = rows[~np.isnan(angles_deg[rows])]
     times_s, angles_deg = times_s[rows], np.unwrap(angles_deg[rows], period=360)

@@ -40,8 +40,14 @@ _HEADINGS = {
     "time_s": r"time",
     "yaw_deg": r"(head)?yaw",
 }
+# A heading whose first word is one of these, as in onset_frame, is too important to pass over.
+_FIRST_WORDS = {
+    "start_s": re.compile(r"(?i:start|begin|onset)(?![a-z])"),
+    "end_s": re.compile(r"(?i:end|stop)(?![a-z])"),
+    "duration_s": re.compile(r"(?i:dur|duration)(?![a-z])"),
+}
 _OFTEN_IN_OTHER_UNITS = ("time_s", "yaw_deg")
-_NO_READING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+_NO_READING = ("", "nan", "na", "n/a", "null", "none")
 
 
 @dataclass(frozen=True)
@@ -191,14 +197,9 @@ def _places(name: str, header: list[str], columns: list[str]) -> dict[str, int]:
             raise EarpointError(f"{name}: both {twins} could be {column}; rename one")
         if found:
             places[column] = found[0]
-        elif near := [text for text in header if _opens_with(_HEADINGS[column], text)]:
+        elif column in _FIRST_WORDS and (near := list(filter(_FIRST_WORDS[column].match, header))):
             raise EarpointError(f"{name}: the unit of {near[0]!r} is unclear; call it {column}")
     return places
-
-
-def _opens_with(pattern: str, heading: str) -> bool:
-    """Say whether a heading's first word fits, as that of start_frame or onsetSample does."""
-    return bool(re.match(f"(?i:{pattern})(?![a-z])", heading))
 
 
 def _gives_units(cells: list[str]) -> bool:
