@@ -25,6 +25,21 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+def test_a_raised_source_lies_on_the_cone_of_a_smaller_azimuth(run):
+    assert run("render dry.wav --azimuth 90 --elevation 60 -o sphere.wav")[0] == 0
+    model = earpoint.calibrate(sphere_head())
+    assert earpoint.locate("sphere.wav", model=model).azimuth_deg == pytest.approx(30, abs=2)
+    assert rows(Path("sphere.truth.csv").read_text())[0]["elevation_deg"] == "60.00"
+
+    raised = earpoint.sphere_responses(elevation_deg=60)
+    places = [[azimuth_deg, 60, 1.5] for azimuth_deg in raised.azimuths_deg]
+    write_sofa(Path("raised.sofa"), raised, SourcePosition=places)
+    assert run("render dry.wav --head raised.sofa --azimuth 90 --elevation 60 -o b.wav")[0] == 0
+    assert earpoint.locate("b.wav", model=model).azimuth_deg == pytest.approx(30, abs=2)
+    with pytest.raises(earpoint.EarpointError, match="for an elevation of 0°"):
+        earpoint.render(speech(), sphere_head(), 90, elevation_deg=60)
+
+
 def test_evaluate_reads_the_truth_of_a_fixed_source(run):
     assert run("render dry.wav --azimuth 32 --t60 0.3 --snr 20 -o =a.wav")[0] == 0
     (score,) = rows(run("evaluate =a.truth.csv --per-angle")[1])

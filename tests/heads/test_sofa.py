@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import butter, sosfilt
-from support.scenes import sphere_head, write_sofa
+from support.scenes import pair_responses, sphere_head, write_sofa
 
 from earpoint.errors import EarpointError, EarpointWarning
 from earpoint.heads.interaural import interaural_delays_s
@@ -78,6 +78,8 @@ def test_reads_what_sofar_writes(path, convention, fields):
 
 
 AHEAD = ([[2.0, 0, 0]], CARTESIAN)
+ZEROS = ([[0.0, 0, 0]], SPHERICAL)
+HARMONICS = ([[0.0, 0, 0]], {"Type": "spherical harmonics"})
 SAME_HEAD = {
     "cartesian": {"SourcePosition": (cartesian(AZIMUTHS), CARTESIAN)},
     "room with a moving listener": {
@@ -92,6 +94,31 @@ SAME_HEAD = {
     "degrees called cartesian": {"SourcePosition": (spherical(AZIMUTHS), CARTESIAN)},
     "radians": {"SourcePosition": (spherical(np.radians(AZIMUTHS)), {"Units": "radian"})},
     "no distance": {"SourcePosition": (spherical(AZIMUTHS, 0, 0), SPHERICAL)},
+    "one distance": {"SourcePosition": (spherical(AZIMUTHS, 0, AZIMUTHS == 0), SPHERICAL)},
+    "emitters around a spherical origin": {
+        "convention": "FreeFieldHRIR",
+        "Data_IR": IR.transpose(1, 2, 0)[None],
+        "SourcePosition": ZEROS,
+        "EmitterPosition": (spherical(AZIMUTHS)[..., None], SPHERICAL),
+    },
+    "emitters without distances": {
+        "Data_IR": IR.transpose(1, 2, 0)[None],
+        "SourcePosition": ZEROS,
+        "EmitterPosition": (spherical(AZIMUTHS, 0, 0), SPHERICAL),
+    },
+    "one place for all emitters": {
+        "Data_IR": np.stack([IR, IR], axis=3),
+        "EmitterPosition": ([[0.0, 0, 0]], CARTESIAN),
+    },
+    "one emitter called a harmonic": {"Data_IR": IR[..., None], "EmitterPosition": HARMONICS},
+    "listener around a spherical origin": {
+        "SourcePosition": ZEROS,
+        "ListenerPosition": (-cartesian(AZIMUTHS), CARTESIAN),
+    },
+    "listener turning before a source without a distance": {
+        "SourcePosition": ZEROS,
+        "ListenerView": cartesian(-AZIMUTHS),
+    },
     "raised ring": {"SourcePosition": (spherical(AZIMUTHS, 4), SPHERICAL)},
     "receivers mirrored": {"ReceiverPosition": [[0, -0.09, 0], [0, 0.09, 0]]},
     "turning listener": {"SourcePosition": AHEAD, "ListenerView": cartesian(-AZIMUTHS)},
@@ -184,6 +211,52 @@ def test_simulated_transfer_functions_lack_zero_hertz_and_start_early(path):
     )
 
 
+def write_spectra(path, spectra, frequencies_hz, **variables):
+    transfer = {"Data_Real": spectra.real, "Data_Imag": spectra.imag, "N": frequencies_hz}
+    return write(path, Data_IR=None, **transfer, **variables)
+
+
+@pytest.mark.filterwarnings("error")
+def test_conjugate_spectra_give_the_same_head(path):
+    assert_is_the_head(read_sofa(write_spectra(path, SPECTRA.conj(), FREQUENCIES_HZ)))
+
+
+def test_conjugate_spectra_at_clockwise_azimuths_are_mirrored_too(path):
+    write_spectra(path, SPECTRA.conj(), FREQUENCIES_HZ, SourcePosition=spherical(-AZIMUTHS))
+    with pytest.warns(EarpointWarning, match="wrong way"):
+        assert_is_the_head(read_sofa(path))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("count", "bulk_s"), [(200, 0.003), (60, 0.006), (27, 0.02)])
+def test_log_spaced_spectra_may_hold_the_time_of_flight(path, count, bulk_s, sign):
+    frequencies_hz = np.geomspace(20, 8000, count)
+    times_s = bulk_s + np.arange(IR.shape[2]) / 16_000
+    spectra = IR @ np.exp(-2j * np.pi * sign * np.outer(times_s, frequencies_hz))
+    head = read_sofa(write_spectra(path, spectra, frequencies_hz))
+    assert interaural_delays_s(head) == pytest.approx(interaural_delays_s(HEAD), abs=1e-5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_crossed_capsules_are_placed_by_level_although_the_far_one_is_earlier(path):
+    crossed = pair_responses(-0.02, aim_deg=45)
+    head = read_sofa(write_sofa(path, crossed))
+    np.testing.assert_allclose(head.taps, crossed.taps, atol=1e-6)
+
+
+def test_an_elevation_picks_its_ring(path):
+    rings = [spherical(AZIMUTHS, elevation_deg) for elevation_deg in (-30, 0, 40)]
+    write(path, Data_IR=np.concatenate([2 * IR, 3 * IR, IR]), SourcePosition=np.concatenate(rings))
+    assert_is_the_head(read_sofa(path, elevation_deg=40))
+    with pytest.warns(EarpointWarning, match="read at 40°.*nearest to 30°"):
+        assert read_sofa(path, elevation_deg=30).elevation_deg == 40
+    with pytest.raises(EarpointError, match="from -30° to 40°, none within 15° of 80°"):
+        read_sofa(path, elevation_deg=80)
+    with pytest.raises(EarpointError, match="elevation_deg"):
+        read_sofa(path, elevation_deg=np.nan)
+
+
 def test_ears_are_picked_from_more_receivers(path):
     write(path, Data_IR=np.concatenate([0 * IR, IR[:, ::-1]], axis=1))
     assert_is_the_head(read_sofa(path, channels=(4, 3)))
@@ -220,7 +293,8 @@ def test_failed_measurements_are_left_out(path):
         ({"SourcePosition": spherical(2 * AZIMUTHS + 1.5 * np.arange(12))}, "do not follow"),
         ({"SourcePosition": [[0.0, 0, 0]]}, "no directions"),
         ({"SourcePosition": None}, "SourcePosition is missing"),
-        ({"EmitterPosition": ([[0.0, 0, 0]], {"Type": "spherical harmonics"})}, "harmonics"),
+        ({"Data_IR": np.stack([IR] * 4, axis=3), "EmitterPosition": HARMONICS}, "harmonics"),
+        ({"Data_IR": IR[..., ::-1]}, "backwards in time"),
         ({"Data_SamplingRate": [44.1]}, "44.1 Hz"),
         ({"Data_Delay": [[0, 1e9]]}, "Data.Delay"),
     ],

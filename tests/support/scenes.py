@@ -22,15 +22,22 @@ def sphere_head(step_deg=5, *, frontal=True, radius_m=0.0875, sample_rate_hz=16_
     return sphere_responses(radius_m, azimuths_deg, sample_rate_hz, ear_deg)
 
 
-def pair_responses(spacing_m, aim_deg=None):
-    """Two bare microphones at 16 kHz: omnidirectional, or cardioids aimed this far outwards."""
-    azimuths_deg = np.arange(-170.0, 181, 10)
-    angles = np.radians(azimuths_deg)[:, None]
-    leads = 16_000 * spacing_m / 2 / 343 * np.sin(angles) * [1, -1]
-    gains = 1 if aim_deg is None else (1 + np.cos(angles - np.radians([aim_deg, -aim_deg]))) / 2
-    times = np.arange(-32, 32)[:, None, None] + leads
-    taps = gains * np.sinc(times) * np.cos(np.pi * times / 96) ** 2
-    return Responses(azimuths_deg, taps.swapaxes(0, 1).astype(np.float32), 16_000)
+def pair_responses(spacing_m, aim_deg=None, *, yaw_deg=0, centre_m=(0, 0), distance_m=1.5):
+    """Two microphones in free air, heard all round: omnidirectional, or cardioids aimed outwards.
+
+    The pair may be turned, and may lie ahead and to the left of where the azimuths are taken.
+    """
+    azimuths_deg, hertz = np.arange(-175.0, 181, 5), np.fft.rfftfreq(256, 1 / 16_000)
+    sources_m = distance_m * np.exp(1j * np.radians(azimuths_deg))[:, None]
+    sides, turn = np.array([1, -1]), np.exp(1j * np.radians(yaw_deg))
+    paths_m = (sources_m - complex(*centre_m)) / turn - 0.5j * spacing_m * sides
+    gains = distance_m / abs(paths_m)
+    if aim_deg is not None:
+        gains *= 0.52 + 0.48 * np.cos(np.angle(paths_m) - sides * np.radians(aim_deg))
+    delays_s = 0.004 + (abs(paths_m) - distance_m) / 343
+    spectra = gains[..., None] * np.exp(-2j * np.pi * delays_s[..., None] * hertz)
+    taps = np.fft.irfft(spectra * np.clip((8000 - hertz) / 600, 0, 1))
+    return Responses(azimuths_deg, taps.transpose(0, 2, 1).astype(np.float32), 16_000)
 
 
 def speech(duration_s=1.0, sample_rate_hz=16_000, seed=0):

@@ -4,12 +4,12 @@ import argparse
 
 from earpoint.cli.console import progress, say
 from earpoint.cli.options import add_channels
-from earpoint.heads.sofa import read_sofa
 from earpoint.heads.sphere import sphere_responses
 from earpoint.heads.yaw import read_source_path
 from earpoint.rendering.files import render_file
 from earpoint.rendering.scene import HISS_DB
 from earpoint.takes.labels import truth_path
+from earpoint.takes.response_files import read_head
 from earpoint.util.files import refuse_overwrite
 
 _SPHERE_RATE_HZ = 48_000
@@ -25,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the two-ear file to write; the truth goes beside it, as NAME.truth.csv",
     )
     parser.add_argument(
-        "--head", metavar="SOFA", help="head or room responses (default: a rigid sphere)"
+        "--head",
+        metavar="PATH",
+        help="a SOFA file or a folder of impulse responses (default: a rigid sphere)",
     )
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument(
@@ -35,6 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="positive left; START:END sweeps from one to the other",
     )
     where.add_argument("--path", metavar="CSV", help="a moving source, as time_s,azimuth_deg")
+    parser.add_argument(
+        "--elevation",
+        dest="elevation_deg",
+        type=float,
+        default=0.0,
+        metavar="DEG",
+        help="above the horizontal plane; the head's nearest measured one is used (default: 0)",
+    )
     parser.add_argument(
         "--t60",
         dest="t60_s",
@@ -68,9 +78,11 @@ def run(arguments: argparse.Namespace) -> int:
     for output in (arguments.output, truth_path(arguments.output)):
         refuse_overwrite(output, [arguments.head, arguments.path])
     if arguments.head is None:
-        head = sphere_responses(sample_rate_hz=_SPHERE_RATE_HZ)
+        head = sphere_responses(
+            sample_rate_hz=_SPHERE_RATE_HZ, elevation_deg=arguments.elevation_deg
+        )
     else:
-        head = read_sofa(arguments.head, arguments.channels)
+        head = read_head(arguments.head, arguments.channels, arguments.elevation_deg)
     azimuth_deg = arguments.azimuth or read_source_path(arguments.path)
     with progress("rendering", 1.0) as advance:
         truth = render_file(

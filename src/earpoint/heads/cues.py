@@ -5,11 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from earpoint.angles import arc_deg, covers_circle, fold_deg, mirror_deg
+from earpoint.angles import arc_to_nearest_deg, covers_circle, fold_deg, mirror_deg
 from earpoint.util.arrays import Complexes, Floats
 
-_LONGEST_DELAY_S = 1.6e-3
 _DELAY_STEP_S = 4e-6
+# Coarse and fine lags add up to every step within 3 ms, which is microphones a metre apart.
+_FINE_LAGS_S = np.arange(50) * _DELAY_STEP_S
+_COARSE_LAGS_S = np.arange(-750, 750, 50) * _DELAY_STEP_S
 _DELAY_BAND_HZ = (100.0, 8000.0)
 # Above this, paths round both sides of the head compete and the correlation peak hops.
 _DELAY_CORNER_HZ = 2500.0
@@ -25,9 +27,10 @@ def best_delays_s(cross: Complexes, frequencies_hz: Floats) -> Floats:
     """Find how far the left ear leads, from (directions, bins) cross-spectra of any weighting."""
     band = (frequencies_hz >= _DELAY_BAND_HZ[0]) & (frequencies_hz <= _DELAY_BAND_HZ[1])
     weighted = cross[:, band] / (1 + (frequencies_hz[band] / _DELAY_CORNER_HZ) ** 2)
-    lags_s = np.arange(-_LONGEST_DELAY_S, _LONGEST_DELAY_S, _DELAY_STEP_S)
-    correlation = (weighted @ lead(lags_s, frequencies_hz[band]).conj().T).real
-    delays_s: Floats = lags_s[correlation.argmax(axis=1)]
+    fine = lead(-_FINE_LAGS_S, frequencies_hz[band]).T
+    coarse = lead(-_COARSE_LAGS_S, frequencies_hz[band])
+    correlation = np.hstack([((weighted * shift) @ fine).real.copy() for shift in coarse])
+    delays_s: Floats = np.add.outer(_COARSE_LAGS_S, _FINE_LAGS_S).ravel()[correlation.argmax(1)]
     return delays_s
 
 
@@ -107,8 +110,7 @@ class Cues:
         known_deg = self.azimuths_deg
         if not covers_circle(known_deg):
             twins_deg = mirror_deg(known_deg)
-            apart_deg = arc_deg(known_deg, twins_deg[:, None]).min(axis=1)
-            unmeasured = apart_deg > 4
+            unmeasured = arc_to_nearest_deg(twins_deg, known_deg) > 4
             known_deg = np.concatenate([known_deg, twins_deg[unmeasured]])
             values = np.concatenate([values, values[unmeasured]])
         known_deg, order = np.unique(known_deg % 360, return_index=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from earpoint.heads.cues import Cues, lead, unit_phasor
-from earpoint.heads.responses import Responses
+from earpoint.heads.responses import Responses, thinned
 from earpoint.util.arrays import Floats
 
 _BEFORE_ONSET_S = 1e-3
@@ -75,5 +75,5 @@ def interpolate_responses(responses: Responses, azimuths_deg: Floats) -> Respons
     """Return short anechoic responses at other azimuths, at the same rate."""
     rate_hz = responses.sample_rate_hz
     frequencies_hz = np.fft.rfftfreq(2 * round(2 * _REBUILT_S * rate_hz), 1 / rate_hz)
-    rebuilt = responses_of(cues_of(responses, frequencies_hz).at(np.asarray(azimuths_deg, float)))
-    return Responses(rebuilt.azimuths_deg, rebuilt.taps, rate_hz)
+    cues = cues_of(thinned(responses), frequencies_hz).at(np.asarray(azimuths_deg, float))
+    return Responses(cues.azimuths_deg, responses_of(cues).taps, rate_hz, responses.elevation_deg)

@@ -6,6 +6,7 @@ from numpy.polynomial.legendre import legvander
 from earpoint.angles import wrap_deg
 from earpoint.audio.convolution import fft_size
 from earpoint.heads.responses import Responses
+from earpoint.heads.rings import check_elevation
 from earpoint.util.arrays import Complexes, Floats
 
 SPEED_OF_SOUND_M_S = 343.0
@@ -19,6 +20,8 @@ def sphere_responses(
     azimuths_deg: Floats | None = None,
     sample_rate_hz: float = 16_000,
     ear_azimuth_deg: float = 90.0,
+    *,
+    elevation_deg: float = 0.0,
 ) -> Responses:
     """Return a rigid sphere's responses to distant sources, from Rayleigh's series.
 
@@ -28,6 +31,8 @@ def sphere_responses(
         By default the full circle in steps of 5 degrees.
     ear_azimuth_deg
         Where the left ear sits; the right one mirrors it. At 90, front and back sound the same.
+    elevation_deg
+        How far above the horizontal plane the sources lie.
 
     Returns
     -------
@@ -38,6 +43,7 @@ def sphere_responses(
     >>> earpoint.sphere_responses(0.07, np.array([330, 30])).azimuths_deg
     array([-30.,  30.])
     """
+    check_elevation(elevation_deg)
     if azimuths_deg is None:
         azimuths_deg = np.arange(0.0, 360.0, 5.0)
     azimuths_deg = np.unique(wrap_deg(np.asarray(azimuths_deg, float)))
@@ -48,13 +54,16 @@ def sphere_responses(
     incidence_deg = azimuths_deg[:, None] - [ear_azimuth_deg, -ear_azimuth_deg]
     modes = _modes(2 * np.pi * cycles_per_sample[1:] * radius_samples)
     pressure = np.ones((*incidence_deg.shape, len(cycles_per_sample)), complex)
-    pressure[..., 1:] = legvander(-np.cos(np.radians(incidence_deg)), len(modes) - 1) @ modes
+    facing = np.cos(np.radians(incidence_deg)) * np.cos(np.radians(elevation_deg))
+    pressure[..., 1:] = legvander(-facing, len(modes) - 1) @ modes
 
     # Fading out before Nyquist keeps fractional delays from ringing around the whole response.
     fade = np.interp(2 * cycles_per_sample, [_ROLL_OFF_FROM_NYQUIST, 1], [np.pi / 2, 0])
     lead = np.exp(-2j * np.pi * cycles_per_sample * (radius_samples + _LEAD_SAMPLES))
     taps = np.fft.irfft(pressure * np.sin(fade) ** 2 * lead).transpose(0, 2, 1)
-    return Responses(azimuths_deg, np.ascontiguousarray(taps, np.float32), sample_rate_hz)
+    return Responses(
+        azimuths_deg, np.ascontiguousarray(taps, np.float32), sample_rate_hz, elevation_deg
+    )
 
 
 def _modes(ka: Floats) -> Complexes:

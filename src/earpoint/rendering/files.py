@@ -13,6 +13,7 @@ from earpoint.heads.responses import Responses
 from earpoint.output.rows import RowWriter
 from earpoint.rendering.scene import HIGHEST_PEAK, HISS_DB, Azimuth, Scene, Surroundings
 from earpoint.takes.labels import truth_path
+from earpoint.takes.response_files import read_head
 from earpoint.util.arrays import Floats
 from earpoint.util.files import FileKind, PathLike, atomic_write, refuse_overwrite
 
@@ -28,9 +29,10 @@ _NOISE_CREST = 7.0
 def render_file(
     dry_path: PathLike,
     output: PathLike,
-    responses: Responses,
+    responses: Responses | PathLike,
     azimuth_deg: Azimuth,
     *,
+    elevation_deg: float | None = None,
     t60_s: float | None = None,
     snr_db: float | None = None,
     hiss_db: float | None = HISS_DB,
@@ -60,6 +62,7 @@ def render_file(
     replaces = _SCENE_FILE if truth.exists() else None
     refuse_overwrite(output, [dry_path], replaces)
     refuse_overwrite(truth, [dry_path], _TRUTH_FILE)
+    head = read_head(responses, elevation_deg=elevation_deg)
 
     # The length sets a sweep's speed and the level sets the noise, so both wait on the disk.
     with (
@@ -72,7 +75,7 @@ def render_file(
             samples, _, peak = _spool(file.mono_blocks(), dry)
         if not peak:
             raise EarpointError(f"{dry_path}: is silent as one channel; give a mono sound")
-        scene = Scene(responses, azimuth_deg, samples, rate_hz, surroundings)
+        scene = Scene(head, azimuth_deg, samples, rate_hz, surroundings)
         size = max(_BLOCK_SAMPLES, 3 * scene.tail_samples)
         total = samples + scene.tail_samples
 
@@ -94,7 +97,7 @@ def render_file(
                     written.write(gain * (block + scene.background(len(block), rms)))
         except soundfile.LibsndfileError as error:
             raise OSError(error.error_string) from error
-        _write_truth(truth, Path(output).name, scene)
+        _write_truth(truth, Path(output).name, scene, head.elevation_deg)
     return truth
 
 
@@ -115,15 +118,15 @@ def _unspool(store: IO[bytes], values: int) -> Iterator[Floats]:
         yield np.frombuffer(content, np.float32)
 
 
-def _write_truth(path: Path, audio_name: str, scene: Scene) -> None:
-    rows: Iterable[tuple[Any, float]]
+def _write_truth(path: Path, audio_name: str, scene: Scene, elevation_deg: float) -> None:
+    rows: Iterable[tuple[Any, ...]]
     if np.ptp(scene.azimuths_deg):
-        columns, rows = (
-            ("time_s", "azimuth_deg"),
-            zip(scene.times_s, scene.azimuths_deg, strict=True),
-        )
+        columns = ["time_s", "azimuth_deg"]
+        rows = zip(scene.times_s, scene.azimuths_deg, strict=True)
     else:
-        columns, rows = ("file", "azimuth_deg"), [(audio_name, scene.azimuths_deg[0])]
+        columns, rows = ["file", "azimuth_deg"], [(audio_name, scene.azimuths_deg[0])]
+    if elevation_deg:
+        columns, rows = [*columns, "elevation_deg"], ((*row, elevation_deg) for row in rows)
     with (
         atomic_write(path, _TRUTH_FILE) as temporary,
         temporary.open("w", encoding="utf-8") as file,

@@ -13,7 +13,9 @@ from earpoint.errors import EarpointError, warn
 from earpoint.heads.directions import responses_along, responses_at_rate
 from earpoint.heads.responses import Responses
 from earpoint.heads.rooms import DiffuseField, arrival_sample, reverberation
+from earpoint.takes.response_files import read_head
 from earpoint.util.arrays import Floats
+from earpoint.util.files import PathLike
 from earpoint.util.options import check_seed
 
 Azimuth = float | tuple[float, float] | Callable[[Floats], Floats]
@@ -138,9 +140,10 @@ class Scene:
 
 def render(
     dry: Sound,
-    responses: Responses,
+    responses: Responses | PathLike,
     azimuth_deg: Azimuth,
     *,
+    elevation_deg: float | None = None,
     t60_s: float | None = None,
     snr_db: float | None = None,
     hiss_db: float | None = HISS_DB,
@@ -152,8 +155,13 @@ def render(
     ----------
     dry
         Mono, (samples,).
+    responses
+        A head's responses, or the path of a SOFA file or of a folder of impulse responses.
     azimuth_deg
         A number, a `(start, end)` sweep, or a function from an array of seconds to degrees.
+    elevation_deg
+        Which ring of a file to use; by default the horizontal plane. `Responses` hold one ring,
+        which it must then match.
     t60_s
         The reverberation time of a simulated room.
     snr_db
@@ -177,7 +185,8 @@ def render(
     if dry.audio.ndim != 1 or not len(dry.audio) or not np.isfinite(dry.audio).all():
         raise EarpointError("the dry sound must be mono, shaped (samples,), and hold only numbers")
     surroundings = Surroundings(t60_s, snr_db, hiss_db, seed)
-    scene = Scene(responses, azimuth_deg, len(dry.audio), dry.sample_rate_hz, surroundings)
+    head = read_head(responses, elevation_deg=elevation_deg)
+    scene = Scene(head, azimuth_deg, len(dry.audio), dry.sample_rate_hz, surroundings)
     wet = np.concatenate(list(scene.hear([dry.audio])))
     rms = np.sqrt(np.sum(wet**2, dtype=float) / (2 * len(dry.audio)))
     wet += scene.background(len(wet), rms)

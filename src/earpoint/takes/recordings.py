@@ -13,7 +13,7 @@ from earpoint.audio.files import read_ears
 from earpoint.audio.hops import as_ears
 from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.audio.sound import Sound
-from earpoint.audio.wiring.findings import DUPLICATED
+from earpoint.audio.wiring.findings import DUPLICATED, PANNED
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError, warn
 from earpoint.takes.activity import active_spans_s, frame_samples
@@ -51,7 +51,7 @@ class Recordings:
     def takes(self, channels: tuple[int, int] | None) -> Iterator[Take]:
         """Read one take after another. One with a wiring fault is left out, with a warning."""
         faults = []
-        for name, azimuth_deg, sound in self._sounds(channels):
+        for name, azimuth_deg, sound in self.sounds_in_turn(channels):
             take = _without_faults(Take(name, azimuth_deg, sound, active_spans_s(sound)))
             if isinstance(take, Take):
                 yield take
@@ -63,7 +63,10 @@ class Recordings:
         for name, fault in faults:
             warn(f"{name}: left out, as {fault}")
 
-    def _sounds(self, channels: tuple[int, int] | None) -> Iterator[tuple[str, float, Sound]]:
+    def sounds_in_turn(
+        self, channels: tuple[int, int] | None
+    ) -> Iterator[tuple[str, float, Sound]]:
+        """Read each recording's name, azimuth and two ears, as they are."""
         by_file = sorted(self.labels, key=lambda label: label.path)
         for path, labels in groupby(by_file, lambda label: label.path):
             whole = read_ears(path, channels)
@@ -126,8 +129,10 @@ def _without_faults(take: Take) -> Take | str:
         return "it is too short to hear; record it again"
     monitor = WiringMonitor(sound.sample_rate_hz, hop)
     faulty = monitor.faulty(sound.audio[: len(sound.audio) // hop * hop])
-    # A symmetric head, simulated without hiss, does give identical channels from dead ahead.
-    findings = [f for f in monitor.findings if f != DUPLICATED or take.azimuth_deg % 180]
+    # A symmetric head, simulated without hiss, does give identical channels from dead ahead,
+    # and a coincident pair's differ only in level.
+    natural = (PANNED,) if take.azimuth_deg % 180 else (PANNED, DUPLICATED)
+    findings = [finding for finding in monitor.findings if finding not in natural]
     if not findings:
         return take
     faulty_before = np.concatenate([[0], np.cumsum(faulty)])

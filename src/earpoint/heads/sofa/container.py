@@ -18,6 +18,7 @@ MAX_VALUES = 200_000_000
 """The most numbers that are read from one variable, or unpacked at once on the way."""
 
 _HDF5_SIGNATURE = b"\x89HDF"
+_OTHER_FORMATS = {".mat": "MATLAB", ".npy": "NumPy", ".npz": "NumPy", ".daff": "OpenDAFF"}
 
 
 class Container:
@@ -69,6 +70,15 @@ class Container:
         return part
 
 
+def refuse_other_formats(path: PathLike) -> None:
+    """Say what to give in place of a head that is stored as some program's own arrays."""
+    if kind := _OTHER_FORMATS.get(Path(path).suffix.lower()):
+        raise EarpointError(
+            f"{path}: Earpoint does not read {kind} files; give the head as a SOFA file, or as a "
+            "folder of two-channel impulse responses named by angle, such as az_30.wav"
+        )
+
+
 def is_sofa(path: PathLike) -> bool:
     """Say whether a path is meant as a SOFA file, by its suffix or its first bytes."""
     if not Path(path).is_file() or Path(path).suffix.lower() == ".sofa":
@@ -82,6 +92,7 @@ def open_container(path: PathLike) -> Iterator[Container]:
     """Open a SOFA file, turning the HDF5 library's complaints into one line."""
     import h5py
 
+    refuse_other_formats(path)
     with open_to_read(path) as raw:
         if not h5py.is_hdf5(path):
             raise EarpointError(

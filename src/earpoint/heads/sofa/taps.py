@@ -14,6 +14,7 @@ _FIR, _REAL, _IMAGINARY, _SECTIONS = "Data.IR", "Data.Real", "Data.Imag", "Data.
 _MAX_DELAY_S = 1.0
 _MAX_SECTIONS = 200
 _MAX_TRANSFER_BINS = 1 << 16
+_COARSEST_STEP_HZ = 62.5
 _SECTIONS_RING_S = 0.02
 _LEAD_SAMPLES = 32
 
@@ -28,6 +29,10 @@ class Storage:
     emitters: int
     length: int
     emitter_axis: int | None
+
+    @property
+    def holds_spectra(self) -> bool:
+        return self.variable == _REAL
 
 
 @dataclass(frozen=True)
@@ -62,16 +67,20 @@ def read_storage(sofa: Container) -> Storage:
     return storage
 
 
-def read_taps(sofa: Container, storage: Storage, selection: Selection) -> tuple[Floats, float]:
+def read_taps(
+    sofa: Container, storage: Storage, selection: Selection, *, conjugate: bool = False
+) -> tuple[Floats, float]:
     """Return float32 (directions, samples, 2) with every delay inside, and the sample rate."""
     _check_size(sofa, len(selection.measurements), storage.length)
     stored = _read_filters(sofa, storage.variable, storage, selection)
     with np.errstate(all="ignore"):
-        if storage.variable == _REAL:
+        if storage.holds_spectra:
             if sofa.shape(_IMAGINARY) != sofa.shape(_REAL):
                 raise sofa.refusal(f"{_REAL} and {_IMAGINARY} differ in shape")
             imaginary = _read_filters(sofa, _IMAGINARY, storage, selection)
-            taps, rate_hz = _from_transfer_functions(sofa, stored + 1j * imaginary)
+            taps, rate_hz = _from_transfer_functions(
+                sofa, stored + (-1j if conjugate else 1j) * imaginary
+            )
         else:
             rate_hz = _sample_rate_hz(sofa)
             taps = stored if storage.variable == _FIR else _from_sections(sofa, stored, rate_hz)
@@ -117,14 +126,11 @@ def _from_transfer_functions(sofa: Container, spectra: Complexes) -> tuple[Float
 
     # Simulations often leave out 0 Hz, or space their frequencies unevenly.
     if frequencies_hz[0] != 0 or not np.allclose(steps_hz, steps_hz[0], rtol=1e-3):
-        steps = round(min(frequencies_hz[-1] / np.median(steps_hz), _MAX_TRANSFER_BINS))
+        sofa.limit("uneven spectra", len(frequencies_hz), _MAX_TRANSFER_BINS, "frequencies")
+        step_hz = min(float(np.median(steps_hz)), _COARSEST_STEP_HZ)
+        steps = round(min(frequencies_hz[-1] / step_hz, _MAX_TRANSFER_BINS))
         _check_size(sofa, len(spectra), 2 * steps)
-        even_hz = np.linspace(0, frequencies_hz[-1], steps + 1)
-        gain, phase = (
-            np.apply_along_axis(lambda row: np.interp(even_hz, frequencies_hz, row), 2, part)
-            for part in (np.abs(spectra), np.unwrap(np.angle(spectra)))
-        )
-        spectra = gain * np.exp(1j * phase)
+        spectra = _resampled(spectra, frequencies_hz, np.linspace(0, frequencies_hz[-1], steps + 1))
     taps = np.fft.irfft(spectra)
 
     # Phase referred to the head's centre makes the near ear early: it wraps around to the end.
@@ -133,6 +139,31 @@ def _from_transfer_functions(sofa: Container, spectra: Complexes) -> tuple[Float
     if energy[len(energy) - quarter :].sum() > 0.01 * energy.sum():
         taps = np.roll(taps, quarter - int(energy.argmax()), axis=2)
     return taps, rate_hz
+
+
+def _resampled(spectra: Complexes, frequencies_hz: Floats, even_hz: Floats) -> Complexes:
+    """Interpolate gain and phase, without the delay that all of the responses share."""
+    steps_hz = np.diff(frequencies_hz)
+    turns = np.nansum(spectra[..., 1:] * spectra[..., :-1].conj(), axis=(0, 1))
+    finest = int(steps_hz.argmin())
+    slope = np.full(spectra.shape[:2], np.angle(turns[finest]) / steps_hz[finest])
+
+    # Over a wide step a delay turns the phase many times; the octave below says how many.
+    phase = np.angle(spectra).astype(float)
+    octaves_below = np.searchsorted(frequencies_hz, frequencies_hz / 2)
+    for k in range(1, len(frequencies_hz)):
+        expected = phase[..., k - 1] + slope * steps_hz[k - 1]
+        phase[..., k] -= 2 * np.pi * np.round((phase[..., k] - expected) / (2 * np.pi))
+        low = min(octaves_below[k], k - 1)
+        slope = (phase[..., k] - phase[..., low]) / (frequencies_hz[k] - frequencies_hz[low])
+    phase -= np.nanmedian(phase[..., -1] - phase[..., 0]) / np.ptp(frequencies_hz) * frequencies_hz
+
+    gain, phase = (
+        np.apply_along_axis(lambda row: np.interp(even_hz, frequencies_hz, row), 2, part)
+        for part in (np.abs(spectra), phase)
+    )
+    resampled: Complexes = gain * np.exp(1j * phase)
+    return resampled
 
 
 def _from_sections(sofa: Container, coefficients: Floats, rate_hz: float) -> Floats:
