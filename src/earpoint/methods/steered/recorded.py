@@ -27,10 +27,16 @@ from earpoint.util.arrays import Floats
 
 # A take is long, so it can afford to keep only its most direct moments.
 _TRUST_POWER = 2
+# Echoes and noise pull the cues towards the middle. They are weakest where a bin has just risen,
+# and where it is well above its usual power. The other moments decide for a steady source.
+_RISE_POWER, _STEADY_WEIGHT = 8, 0.005
+_USUAL_OVER_MEDIAN, _LOUD_POWER, _USUAL_WEIGHT = 2.0, 4, 0.03
 # Ripple finer than this comes from the room's echoes, not from the head.
 _SMOOTHING_HZ = 110.0
 # Where a take holds no coherent sound, its phase falls back on a plain delay.
 _PLAIN_DELAY_WEIGHT = 0.1
+# How long chance would make the sum of a few moments' phases, once smoothed, against their norm.
+_CHANCE = 0.35
 _UNIT_OF_BIN = np.interp(FREQUENCIES_HZ, UNIT_FREQUENCIES_HZ, np.arange(UNITS)).round().astype(int)
 
 
@@ -45,17 +51,18 @@ def mean_covariance(sound: Sound) -> Floats:
 def cues_of_takes(takes: Sequence[Take], weights: Weights, ego_covariance: Floats | None) -> Cues:
     """Average each azimuth's cues over the moments that the network takes for direct sound."""
     azimuths_deg, direction = np.unique([take.azimuth_deg for take in takes], return_inverse=True)
-    sums = np.zeros((4, len(azimuths_deg), len(FREQUENCIES_HZ)))
+    sums = np.zeros((5, len(azimuths_deg), len(FREQUENCIES_HZ)))
     for index, take in zip(direction, takes, strict=True):
         sums[:, index] += _trusted_sums(take, weights, ego_covariance)
-    real, imaginary, level_db, trust = sums
+    real, imaginary, level_db, trust, squared_trust = sums
     trust = _smoothed(trust)
     trust += 0.01 * trust.mean(axis=1, keepdims=True) + ABSOLUTE_FLOOR
     half_db = _smoothed(level_db) / trust / 2
     levels_db = np.stack([half_db, -half_db], axis=2)
-    cross = np.asarray((real + 1j * imaginary) / trust, complex)
+    cross = np.asarray(real + 1j * imaginary, complex)
     raw = Cues.from_cross_spectra(azimuths_deg, FREQUENCIES_HZ, cross, levels_db)
-    remainder = _smoothed(raw.remainder * trust) / trust + _PLAIN_DELAY_WEIGHT
+    chance = _CHANCE * np.sqrt(_smoothed(squared_trust))
+    remainder = (_smoothed(raw.remainder) + chance) / trust + _PLAIN_DELAY_WEIGHT
     return Cues(azimuths_deg, FREQUENCIES_HZ, raw.delays_s, remainder, levels_db)
 
 
@@ -68,19 +75,31 @@ def _covariances(sound: Sound) -> Iterator[Floats]:
 
 
 def _trusted_sums(take: Take, weights: Weights, ego_covariance: Floats | None) -> Floats:
-    """Sum the phase's two parts and the level difference, each weighted, and then the weights."""
+    """Sum the phase's two parts and the level difference, weighted; the weights; their squares."""
     observer, weighting = Observer(ego_covariance), Weighting(weights, generic=False)
-    sums, frames = np.zeros((4, len(FREQUENCIES_HZ))), 0
+    sums, frames = np.zeros((5, len(FREQUENCIES_HZ))), 0
+    powers = np.full((2, len(FREQUENCIES_HZ)), np.inf, np.float32)
     for covariances in _covariances(take.sound):
+        powers = np.concatenate([powers[-2:], covariances[0] + covariances[1] + ABSOLUTE_FLOOR])
         trust = weighting(observer.observe(pool_bins(covariances)).features)[0][0]
         times_s = (frames + np.arange(len(trust))) * FRAME_HOP_SAMPLES / SAMPLE_RATE_HZ
         frames += len(trust)
         active = np.searchsorted(take.active_spans_s.ravel(), times_s, side="right") % 2 == 1
         trust = trust[active][:, _UNIT_OF_BIN] ** _TRUST_POWER
+        trust *= _directness(powers)[active]
         left, right = np.sqrt(covariances[:2, active] + ABSOLUTE_FLOOR)
-        cues = (*(covariances[2:, active] / (left * right)), 20 * np.log10(left / right), 1)
+        cues = (*(covariances[2:, active] / (left * right)), 20 * np.log10(left / right), 1, trust)
         sums += [(cue * trust).sum(axis=0) for cue in cues]
     return sums
+
+
+def _directness(powers: Floats) -> Floats:
+    """Weigh each bin of (frames, bins) powers, of which the first two frames are the past."""
+    now, before = powers[2:], np.maximum(powers[:-2], powers[1:-1])
+    risen = 1 - np.minimum(before / now, 1)
+    loud = 1 - np.minimum(_USUAL_OVER_MEDIAN * np.median(now, axis=0) / now, 1)
+    weights: Floats = (risen**_RISE_POWER + _STEADY_WEIGHT) * (loud**_LOUD_POWER + _USUAL_WEIGHT)
+    return weights
 
 
 def _smoothed(values: NDArray[Any]) -> NDArray[Any]:
