@@ -2,11 +2,12 @@
 
 import re
 import signal
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support.scenes import scene
+from support.scenes import pair_responses, scene
 from support.sound_server import RATE_HZ, sound_server
 
 import earpoint
@@ -21,16 +22,16 @@ def talk(azimuth_deg):
     return scene(azimuth_deg, 3, t60_s=0.3).audio
 
 
-def guided_run(folder, azimuths_deg, answers):
-    """Answer each prompt with the next sound, over a hum and hiss; return what was said."""
-    said, pending, answers = [], [], iter(answers)
+def scripted(answer_to):
+    """Answer each prompt with a sound, over a hum and hiss. Return device, `say` and log."""
+    said, pending = [], []
     rng = np.random.default_rng(0)
     hum = 0.01 * np.sin(2 * np.pi * 50 * np.arange(1600) / 16_000)[:, None]
 
     def say(text):
         said.append(text)
         if "Speak" in text:
-            answer = next(answers)
+            answer = answer_to(float(re.search(r"from (\S+)°", text)[1]))
             pending.extend(answer[: len(answer) // 1600 * 1600].reshape(-1, 1600, 2))
 
     def blocks():
@@ -41,6 +42,13 @@ def guided_run(folder, azimuths_deg, answers):
     microphone = PromptedInput(
         SimpleNamespace(name="ears", sample_rate_hz=16_000, blocks=blocks), say
     )
+    return microphone, say, said
+
+
+def guided_run(folder, azimuths_deg, answers):
+    """Answer each prompt with the next sound; return what was said."""
+    answers = iter(answers)
+    microphone, say, said = scripted(lambda _: next(answers))
     record_takes(microphone, TakeFolder(folder), azimuths_deg, 1.5, say)
     return "\n".join(said)
 
@@ -61,6 +69,50 @@ def test_a_bad_take_is_repeated(tmp_path, bad, reason):
     labels = read_labels(tmp_path)
     assert [label.azimuth_deg for label in labels] == [0, 30]
     assert earpoint.locate(labels[1].path).azimuth_deg == pytest.approx(30, abs=6)
+
+
+@pytest.mark.parametrize("head", [pair_responses(0, aim_deg=45), pair_responses(0.5, yaw_deg=40)])
+def test_good_takes_on_other_pairs_are_not_repeated(tmp_path, head):
+    answers = [scene(a, 3, head=head, t60_s=0.3, seed=a).audio for a in (60, 30, 0)]
+    assert "repeated" not in guided_run(tmp_path, [60, 30, 0], answers)
+
+
+def test_a_steady_source_is_not_repeated(tmp_path):
+    dry = earpoint.Sound(0.05 * np.random.default_rng(0).normal(size=48_000), 16_000)
+    noise = earpoint.render(dry, earpoint.sphere_responses(), 75, t60_s=0.6)
+    assert "repeated" not in guided_run(tmp_path, [75], [noise.audio])
+
+
+@pytest.mark.parametrize(("astray_deg", "takes"), [(0, 4), (14, 9)])
+def test_the_guide_asks_for_more_only_if_four_takes_fall_short(
+    tmp_path, monkeypatch, astray_deg, takes
+):
+    head = pair_responses(0.1)
+
+    def answer_to(azimuth_deg):
+        stands_deg = azimuth_deg + astray_deg * np.sign(azimuth_deg) * (abs(azimuth_deg) == 30)
+        return scene(stands_deg, 3, head=head, seed=round(azimuth_deg) % 360).audio
+
+    rounds = []
+
+    def open_prompted(_):
+        microphone, say, said = scripted(answer_to)
+        monkeypatch.setattr("earpoint.cli.calibrate.say", say)
+        rounds.append(said)
+        return nullcontext(microphone)
+
+    monkeypatch.setattr("earpoint.cli.calibrate.open_prompted", open_prompted)
+    model = tmp_path / "robot.earpoint"
+    words = ["--live", "-o", str(model), "--take-seconds", "1.5", "--channels", "2,1"]
+    assert main(["calibrate", *words]) == 0
+    said = [line for lines in rounds for line in lines]
+    assert sum("Speak" in line for line in said) == takes
+    assert any("at the height of the talkers" in line for line in said)
+    # The device's cables are swapped, and its takes are kept as it would record them.
+    swapped = scene(-60, head=head).audio[:, ::-1]
+    assert earpoint.locate(swapped, 16_000, model=model).azimuth_deg == pytest.approx(-60, abs=4)
+    kept = earpoint.locate(tmp_path / "robot-takes/take_+060.wav", model=model)
+    assert kept.azimuth_deg == pytest.approx(60, abs=4)
 
 
 def test_a_door_before_the_talker_is_not_part_of_the_take(tmp_path):
@@ -124,7 +176,7 @@ def test_an_interrupted_calibration_resumes_and_learns_a_small_head(tmp_path):
             answer(second)
             assert second.finish() == 0
     assert asked_deg == [60, 0, -60]
-    assert "Held-out error" in second.err.text
+    assert "too few directions" in second.err.text
     unheard = scene(-60, head=head, sample_rate_hz=RATE_HZ, seed=9)
     located = earpoint.locate(unheard.audio, RATE_HZ, model=model)
     assert located.azimuth_deg == pytest.approx(-60, abs=5)

@@ -9,32 +9,28 @@ from typing import Any
 import numpy as np
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
-from earpoint.audio.limits import MAX_SAMPLES_IN_MEMORY, DeviceChannels
+from earpoint.audio.limits import DeviceChannels
 from earpoint.audio.sound import Sound
+from earpoint.calibration.held_out import Fit, decide_held_out
 from earpoint.calibration.inputs import SpeechInput, read_ego_noise, read_speech
 from earpoint.calibration.report import CalibrationReport
-from earpoint.errors import EarpointError, held_warnings, warn
-from earpoint.evaluation.decisions import decide
-from earpoint.heads.responses import Responses
+from earpoint.calibration.screening import screen_takes
+from earpoint.errors import EarpointError, warn
+from earpoint.heads.responses import Responses, thinned
 from earpoint.heads.sides import spans_sides
-from earpoint.heads.sofa import is_sofa, read_sofa
+from earpoint.heads.sofa import is_sofa, refuse_other_formats
 from earpoint.methods.contract import Material, Method
 from earpoint.methods.registry import DEFAULT_METHOD, method_class, method_options
 from earpoint.models.model import Model, as_model
-from earpoint.takes.agreement import Suspect, check_labels
-from earpoint.takes.bearing import take_bearing
+from earpoint.takes.agreement import Suspect
 from earpoint.takes.recordings import LabelledInput, Recordings, find_recordings
-from earpoint.takes.take import Take, split_take, total_s
+from earpoint.takes.response_files import as_responses, read_head
+from earpoint.takes.take import total_s
 from earpoint.util.files import PathLike
 from earpoint.util.options import check_seed
 from earpoint.util.process import one_blas_thread
 
 CalibrationInput = LabelledInput | Recordings | Responses
-Fit = Callable[[Material], Method]
-
-# Unused, so that the held-out sound is no echo of the learned sound.
-_GAP_S = 0.25
-_SHORTEST_HELD_OUT_S = 0.04
 
 
 def calibrate(
@@ -56,7 +52,8 @@ def calibrate(
     ----------
     source
         A SOFA file, `Responses`, a CSV of `file,azimuth_deg`, a folder whose names carry the
-        angles, or `(Sound, azimuth_deg)` pairs with audio shaped (samples, 2).
+        angles, or `(Sound, azimuth_deg)` pairs with audio shaped (samples, 2). Labelled files may
+        hold recordings or impulse responses.
     method
         By default "steered".
     ego_noise
@@ -135,24 +132,28 @@ def calibrate_with_report(
             raise EarpointError(f"the {method_type.name} method takes no `{keyword}`; leave it out")
 
     found = find_input(source, positive, ego_noise)
+    if isinstance(found, Recordings):
+        name, found = found.name, as_responses(found, channels) or found
+    else:
+        name = "the head" if isinstance(found, Responses) else os.fspath(found)
     if speech is not None and isinstance(found, Recordings):
-        raise EarpointError(f"{found.name}: recordings bring their own sound; leave out `speech`")
+        raise EarpointError(f"{name}: recordings bring their own sound; leave out `speech`")
     material = Material(
         speech=() if speech is None else read_speech(speech, seed),
         ego_noise=None if ego_noise is None else read_ego_noise(ego_noise, channels),
         seed=seed,
     )
     if isinstance(found, Recordings):
-        name = found.name
         with one_blas_thread:
-            takes, suspects = _sound_takes(found, channels, whole_head=old is None)
+            takes, suspects = screen_takes(
+                found, channels, material.ego_noise, whole_head=old is None
+            )
             material = replace(material, takes=takes)
             on_progress(0.2)
-            report = _report_on_takes(fit, material, suspects, old)
+            report = _report_on_takes(fit, material, suspects, old, method_type)
         on_progress(0.45)
     else:
-        name = "the head" if isinstance(found, Responses) else os.fspath(found)
-        responses = found if isinstance(found, Responses) else read_sofa(found, channels)
+        responses = thinned(read_head(found, channels))
         if old is None and not spans_sides(responses.azimuths_deg):
             raise EarpointError(
                 f"{name}: holds responses only from {responses.azimuths_deg[0]:g}° to "
@@ -169,8 +170,12 @@ def find_input(
     source: CalibrationInput, positive: str, ego_noise: PathLike | Sound | None
 ) -> Recordings | Responses | PathLike:
     """Tell responses from recordings, and read the latter's labels."""
-    if isinstance(source, Responses) or (isinstance(source, str | os.PathLike) and is_sofa(source)):
+    if isinstance(source, Responses):
         return source
+    if isinstance(source, str | os.PathLike):
+        refuse_other_formats(source)
+        if is_sofa(source):
+            return source
     ignore = [] if isinstance(ego_noise, Sound | None) else [Path(ego_noise).resolve()]
     return find_recordings(source, positive, ignore)
 
@@ -194,60 +199,29 @@ def learner(
     return type(old.method), old.method.partial_fit
 
 
-def _sound_takes(
-    recordings: Recordings, channels: tuple[int, int] | None, *, whole_head: bool
-) -> tuple[tuple[Take, ...], list[Suspect]]:
-    """Return the takes that are fit to learn from, by azimuth, and those with doubtful labels."""
-    heard, unheard, samples = [], [], 0
-    for take in recordings.takes(channels):
-        if (samples := samples + take.sound.audio.size) > MAX_SAMPLES_IN_MEMORY:
-            raise EarpointError(
-                f"{recordings.name}: holds more than {MAX_SAMPLES_IN_MEMORY:,} samples; "
-                "a few seconds for each direction are enough"
-            )
-        if len(take.active_spans_s):
-            heard.append(take_bearing(take))
-        else:
-            unheard.append(take.name)
-    cure = "record again, closer or louder"
-    if not heard:
-        raise EarpointError(f"{recordings.name}: no take holds a source, only background; {cure}")
-    for name in unheard:
-        warn(f"{name}: left out, as it holds no source, only background; {cure}")
-
-    heard.sort(key=lambda pair: pair[0].azimuth_deg)
-    suspects = check_labels(recordings.name, [pair[1] for pair in heard], whole_head=whole_head)
-    for suspect in suspects:
-        warn(str(suspect))
-    doubted = {suspect.index for suspect in suspects}
-    return tuple(take for n, (take, _) in enumerate(heard) if n not in doubted), suspects
-
-
 def _report_on_takes(
-    fit: Fit, material: Material, suspects: list[Suspect], old: Model | None
+    fit: Fit,
+    material: Material,
+    suspects: list[Suspect],
+    old: Model | None,
+    method_type: type[Method],
 ) -> CalibrationReport:
-    learned, held_out = [], []
-    for take in material.takes:
-        start, rest = split_take(take, _GAP_S)
-        spared = total_s(rest.active_spans_s) >= _SHORTEST_HELD_OUT_S
-        learned.append(start if spared else take)
-        held_out += [rest] * spared
     report = CalibrationReport(
         np.unique([take.azimuth_deg for take in material.takes]),
         len(material.takes),
         sum(total_s(take.active_spans_s) for take in material.takes),
         tuple(suspects),
     )
-    if not held_out:
+    # The papers' methods are slow to fit, and take a new direction for a learned one beside it.
+    classifies = method_type.name != DEFAULT_METHOD
+    if not (decided := decide_held_out(fit, material, old, trials=1 if classifies else 2)):
         return report
-    # The fit on everything comes next, and gives any warning that this one would.
-    with held_warnings():
-        trial = Model(fit(replace(material, takes=tuple(learned))))
-    after, *before = decide([trial] if old is None else [trial, old], held_out)
-    if (error_deg := after.folded.score.l1_deg) > CONFIDENCE_RADIUS_DEG:
+    after, *before = decided
+    spacing_deg = np.median(np.diff(report.azimuths_deg)) if classifies else 0
+    if (error_deg := after.folded.score.l1_deg) > CONFIDENCE_RADIUS_DEG + spacing_deg:
         warn(
-            f"the held-out error is large ({error_deg:.0f}°); record longer takes of speech or "
-            "noise, closer to the source or in a quieter room"
+            f"the held-out error is large ({error_deg:.0f}°); check the angles, add directions "
+            "between them, or record closer to the source or in a quieter room"
         )
     return replace(report, held_out=after, before_update=before[0] if before else None)
 
@@ -263,5 +237,7 @@ def _origin(
     if material.ego_noise is not None:
         origin["ego noise"] = f"{material.ego_noise.duration_s:.1f} s"
     if report.held_out is not None:
-        origin["held-out error"] = f"{report.held_out.score.l1_deg:.1f} degrees on average"
+        origin["held-out error"] = (
+            f"{report.held_out.score.l1_deg:.1f} degrees on average, at directions left out"
+        )
     return origin

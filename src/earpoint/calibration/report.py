@@ -8,6 +8,11 @@ from earpoint.evaluation.decisions import Decisions
 from earpoint.takes.agreement import Suspect
 from earpoint.util.arrays import Floats
 
+_UNTESTED = (
+    "No held-out error: there are too few directions to leave one out. To measure the error, add "
+    "takes between them, such as at 30° and -30°."
+)
+
 
 @dataclass(frozen=True)
 class CalibrationReport:
@@ -22,9 +27,10 @@ class CalibrationReport:
     suspects
         The takes that disagree with their neighbours. They were left out.
     held_out
-        The answers of a model that learned the start of each take, on the rest of it.
+        The answers of trial models at the directions that were left out of them. None where
+        there are too few directions to leave any out.
     before_update
-        The answers that the model to be updated gave on the same stretches.
+        The answers that the model to be updated gave on the same sound.
     """
 
     azimuths_deg: Floats
@@ -46,15 +52,20 @@ class CalibrationReport:
     def lines(self) -> list[str]:
         """Return the report for people to read. The suspects were named in warnings."""
         lines = [f"Learned from {self.material}."]
+        if self.held_out is None:
+            return lines + [_UNTESTED] * bool(self.takes)
+        # With half of the directions, a trial model may no longer tell front from back.
+        told_apart = np.abs(self.held_out.true_deg).max() > 90
+        folded = np.abs(self.azimuths_deg).max() > 90 and not told_apart
+        lines.append(
+            f"Tested at {len(self.held_out.classes_deg)} directions, each left out of a trial model"
+            + (", with front and back left aside." if folded else ".")
+        )
         if self.before_update is not None:
             lines.append(f"Before the update: {_error(self.before_update)}.")
-        if self.held_out is not None and np.abs(self.held_out.true_deg).max() > 90:
+        if told_apart:
             lines.append(f"Leaving front and back aside: {_error(self.held_out.folded)}.")
-        if self.held_out is not None:
-            lines.append(f"Held-out error: {_error(self.held_out)}.")
-        elif self.takes:
-            lines.append("No held-out error: the takes are too short to spare a part.")
-        return lines
+        return [*lines, f"Held-out error: {_error(self.held_out)}."]
 
 
 def _error(decisions: Decisions) -> str:

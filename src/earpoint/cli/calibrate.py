@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,14 @@ from earpoint.audio.files import read_ears
 from earpoint.audio.sound import Sound
 from earpoint.calibration.calibrate import calibrate_with_report, find_input, learner
 from earpoint.calibration.inputs import list_speech
-from earpoint.calibration.live import TakeFolder, record_takes
+from earpoint.calibration.live import (
+    FIRST_ROUND_DEG,
+    GOOD_ENOUGH_DEG,
+    SECOND_ROUND_DEG,
+    TakeFolder,
+    record_takes,
+)
+from earpoint.calibration.report import CalibrationReport
 from earpoint.cli.console import progress, say
 from earpoint.cli.device import add_device, open_prompted
 from earpoint.cli.options import add_channels, add_option, given_options
@@ -34,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source",
         nargs="?",
-        help="a SOFA file, a CSV of file,azimuth_deg, or a folder whose names carry the angles",
+        help="a SOFA file, a CSV of file,azimuth_deg, or a folder of audio files named by angle",
     )
     parser.add_argument("-o", "--output", required=True, metavar="PATH", help="the model to write")
     parser.add_argument("--method", choices=METHOD_NAMES, help=f"default: {DEFAULT_METHOD}")
@@ -113,7 +121,7 @@ def _calibrate_and_save(
     *,
     ego_noise: PathLike | None,
     channels: tuple[int, int] | None,
-) -> None:
+) -> CalibrationReport:
     """Calibrate with the user's method and options, save the model and print the report."""
     found = find_input(source, arguments.positive, ego_noise)
     speech = None if arguments.speech is None else list_speech(arguments.speech)
@@ -137,6 +145,7 @@ def _calibrate_and_save(
     say(f"Saved a {model.method.name} model; use it with --model {arguments.output}")
     for line in report.lines():
         say(line)
+    return report
 
 
 def _add_live_arguments(parser: argparse._ActionsContainer) -> None:
@@ -144,9 +153,8 @@ def _add_live_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--angles",
         type=_angles_deg,
-        default="90:-90:15",
         metavar="DEG",
-        help="a list such as 60,0,-60, or FIRST:LAST:STEP (default: %(default)s)",
+        help="a list such as 60,0,-60, or FIRST:LAST:STEP (default: four, and more if needed)",
     )
     parser.add_argument(
         "--take-seconds",
@@ -159,14 +167,27 @@ def _add_live_arguments(parser: argparse._ActionsContainer) -> None:
 
 def _run_live(arguments: argparse.Namespace) -> int:
     output = Path(arguments.output)
-    folder = TakeFolder(Path(arguments.source or output.parent / f"{output.stem}-takes"))
-    uses_ego_noise = _chosen_method(arguments).uses_ego_noise
+    if arguments.channels is None and arguments.update is not None:
+        arguments.channels = load(arguments.update).channels
+    path = Path(arguments.source or output.parent / f"{output.stem}-takes")
+    folder = TakeFolder(path, arguments.channels)
     _check_live(arguments, folder)
-    done_deg = set(folder.azimuths_deg.values())
-    due_deg = [azimuth_deg for azimuth_deg in arguments.angles if azimuth_deg not in done_deg]
-    if done_deg:
-        say(f"Resuming from {folder.path}: {len(done_deg)} angles done, {len(due_deg)} to go.")
-    if due_deg:
+    if folder.azimuths_deg:
+        say(f"Resuming from {path}, which holds {len(folder.azimuths_deg)} takes.")
+    held_out = _run_round(arguments, folder, arguments.angles or FIRST_ROUND_DEG).held_out
+    good = held_out is not None and held_out.folded.score.l1_deg <= GOOD_ENOUGH_DEG
+    if not (arguments.angles or good or set(SECOND_ROUND_DEG) <= set(folder.azimuths_deg.values())):
+        say("These directions do not tell enough about the others, so a few more follow.")
+        _run_round(arguments, folder, SECOND_ROUND_DEG)
+    return 0
+
+
+def _run_round(
+    arguments: argparse.Namespace, folder: TakeFolder, azimuths_deg: Sequence[float]
+) -> CalibrationReport:
+    """Record the azimuths that the folder lacks, and calibrate from all that it holds."""
+    uses_ego_noise = _chosen_method(arguments).uses_ego_noise
+    if due_deg := [a for a in azimuths_deg if a not in folder.azimuths_deg.values()]:
         with open_prompted(arguments) as microphone:
             say(f"Recording from {microphone.name} into {folder.path}; if stopped, it resumes.")
             record_takes(microphone, folder, due_deg, arguments.take_seconds, say)
@@ -175,10 +196,9 @@ def _run_live(arguments: argparse.Namespace) -> int:
     # A noise gate, or a virtual device, gives digital silence: there is no noise to learn.
     has_noise = folder.noise_path.is_file() and np.ptp(read_ears(folder.noise_path).audio, 0).all()
     ego_noise = folder.noise_path if uses_ego_noise and has_noise else None
-    _calibrate_and_save(folder.labels_path, arguments, ego_noise=ego_noise, channels=None)
-    if arguments.channels is not None:
-        say("With this device, keep giving --channels {},{}".format(*arguments.channels))
-    return 0
+    return _calibrate_and_save(
+        folder.labels_path, arguments, ego_noise=ego_noise, channels=folder.channels
+    )
 
 
 def _check_live(arguments: argparse.Namespace, folder: TakeFolder) -> None:
@@ -192,7 +212,7 @@ def _check_live(arguments: argparse.Namespace, folder: TakeFolder) -> None:
         )
     if not _TAKE_RANGE_S[0] <= arguments.take_seconds <= _TAKE_RANGE_S[1]:
         raise EarpointError("--take-seconds must lie from {:g} to {:g}".format(*_TAKE_RANGE_S))
-    all_deg = np.unique([*arguments.angles, *folder.azimuths_deg.values()])
+    all_deg = np.unique([*(arguments.angles or FIRST_ROUND_DEG), *folder.azimuths_deg.values()])
     if arguments.update is None and not spans_sides(all_deg):
         raise EarpointError("a head is learned from left to right; give --angles on both sides")
 

@@ -12,7 +12,6 @@ from earpoint.evaluation.decisions import WINDOW_S, Decisions, Score, decide
 from earpoint.models.model import Model, as_model
 from earpoint.output.figures import new_figure, save_figure
 from earpoint.takes.agreement import check_sign
-from earpoint.takes.bearing import take_bearing
 from earpoint.takes.recordings import LabelledInput, Recordings, find_recordings
 from earpoint.takes.take import Take
 from earpoint.util.files import PathLike, printable
@@ -94,18 +93,16 @@ def evaluate(
     if channels is None:
         channels = _remembered_channels(models)
     recordings = find_recordings(source, positive)
-    bearings = []
 
     def takes() -> Iterator[Take]:
         for take in recordings.takes(channels):
-            if len(take.active_spans_s):
-                bearings.append(take_bearing(take)[1])
             yield take
             if on_take is not None:
                 on_take()
 
     decisions = decide(list(models.values()), takes(), window_s)
-    check_sign(recordings.name, bearings)
+    best = min(decisions, key=lambda each: each.score.l1_deg)
+    check_sign(recordings.name, best.true_deg, best.estimated_deg, channels)
     return Evaluation(dict(zip(models, decisions, strict=True)))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from earpoint.audio.sound import Sound
 from earpoint.audio.stft import hann, stft_blocks
+from earpoint.heads.cues import best_delays_s, lead
 from earpoint.util.arrays import Complexes, Flags, Floats
 
 FRAME_S = 0.02
@@ -15,7 +16,10 @@ _LOUDEST_S = 0.2
 _CLEAR_DB = 8.0
 _PEAK_MARGIN_DB = 3.0
 _BELOW_LOUDEST_DB = 25.0
-_SMALLEST_COHERENCE = 0.35
+_SMALLEST_COHERENCE = 0.3
+_FAINTEST_COHERENCE = 0.13
+_TREBLE_HZ = 1500.0
+_POOLED_BINS = 8
 _BRIDGE_FRAMES = 3
 _SHORTEST_FRAMES = 2
 
@@ -45,11 +49,16 @@ def active_spans_s(sound: Sound) -> Floats:
         usual_peak_db = np.percentile(rise_db[rise_db >= _CLEAR_DB], 80)
         above_noise_db = min(_CLEAR_DB, loudest_db - _PEAK_MARGIN_DB)
         active = rise_db >= max(above_noise_db, usual_peak_db - _BELOW_LOUDEST_DB)
-    elif _coherence(spectra[sounding]) >= _SMALLEST_COHERENCE:
+    elif _coherence(spectra[sounding], frequencies_hz) >= _SMALLEST_COHERENCE:
         active = rise_db >= np.median(rise_db[sounding]) - _CLEAR_DB
     else:
         return np.empty((0, 2))
-    return _spans(active) * frame_samples(sound) / sound.sample_rate_hz
+    return spans_of(active) * frame_samples(sound) / sound.sample_rate_hz
+
+
+def has_a_direction(sound: Sound) -> bool:
+    """Say whether both ears hear more of the same than diffuse noise would give them."""
+    return _coherence(*frame_spectra(sound)) >= _FAINTEST_COHERENCE
 
 
 def frame_samples(sound: Sound) -> int:
@@ -69,16 +78,26 @@ def frame_spectra(sound: Sound) -> tuple[Complexes, Floats]:
     return np.concatenate(blocks, dtype=np.complex64), frequencies_hz[kept]
 
 
-def _coherence(spectra: Complexes) -> float:
-    """Return how alike the ears are, from 0 to 1, averaged over the bins that hold sound."""
-    cross = np.abs(np.sum(spectra[:, 0] * spectra[:, -1].conj(), axis=0))
+def _coherence(spectra: Complexes, frequencies_hz: Floats) -> float:
+    """Return how alike the ears are, from 0 to 1, averaged over the bins that hold sound.
+
+    Neighbouring bins are pooled, which evens out chance, and the bass is left out if there is
+    more, as diffuse noise is alike there too.
+    """
     amplitudes = np.linalg.norm(spectra, axis=0)
     powers = amplitudes[0] * amplitudes[-1]
     held = powers > 1e-4 * powers.mean()
-    return float(np.mean(cross[held] / powers[held])) if held.any() else 0.0
+    treble = held & (frequencies_hz >= _TREBLE_HZ)
+    held = treble if treble.sum() >= _POOLED_BINS else held
+    if not held.any():
+        return 0.0
+    cross = np.sum(spectra[:, 0] * spectra[:, -1].conj(), axis=0)[None, held] / powers[held]
+    cross = cross * lead(-best_delays_s(cross, frequencies_hz[held]), frequencies_hz[held])
+    pooled = np.add.reduceat(cross[0], np.arange(0, held.sum(), _POOLED_BINS))
+    return float(np.abs(pooled).sum() / held.sum())
 
 
-def _spans(active: Flags) -> Floats:
+def spans_of(active: Flags) -> Floats:
     """Return runs of active frames, joined across the briefest gaps, without lone frames."""
     runs = np.flatnonzero(np.diff(active, prepend=False, append=False)).reshape(-1, 2)
     apart = runs[1:, 0] - runs[:-1, 1] > _BRIDGE_FRAMES

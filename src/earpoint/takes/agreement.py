@@ -5,28 +5,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earpoint.angles import arc_deg, fold_deg, mirror_deg
+from earpoint.angles import mirror_deg
 from earpoint.errors import EarpointError
-from earpoint.heads.cues import path_round_sphere
-from earpoint.heads.sides import Sides, judge_sides
+from earpoint.heads.sides import Sides, is_coincident, judge_sides, spans_sides
 from earpoint.takes.bearing import Bearing
-from earpoint.util.arrays import Floats
+from earpoint.util.arrays import Flags, Floats
 
 _FEWEST_DIRECTIONS = 4
-_NEIGHBOURS = 4
-_MOST_FOR_A_LINE = 500
-# In radii of the head, ahead and at the side: about 9 and 23 degrees.
-_TOLERANCES = (0.3, 0.4)
-_EAR_DEG = (70.0, 125.0)
-_SCATTERS = 4.0
-_LARGEST_SCATTER = 0.3
-_CLEARLY_ASIDE = 0.5
-_CLEAR_DELAY_S = 6e-5
+_MOST_SUSPECTS = 1 / 3
+# On any device a cue is a smooth curve round the circle. These are the usual sizes of its parts,
+# against that of the sine: an offset, the cosine that a turned mount adds, and the harmonics
+# that a head or an off-centre mount adds.
+_OFFSET, _COSINE = 0.3, 0.35
+_HARMONICS = np.array([0.12, 0.06, 0.025, 0.02, 0.01, 0.01])
+# A talker stands a little off the mark, and sound from the side reaches the far ear by many paths.
+_SCATTER, _SCATTER_AT_THE_SIDE = 0.04, 0.08
+_TOLERANCE_IN_SCATTERS = 3.3
+_LEAST_ASIDE, _CLEARLY_ASIDE = 0.2, 0.5
+_CLEARLY_OPPOSED = 0.25
+_CLEAR_DELAY_S = 7.5e-5
 
 _CURES = {
     Sides.RIGHT_POSITIVE: "its labels run against the sound: positive angles are heard on the "
-    "right; if they count clockwise add `positive='right'`, and if the cables are swapped add "
-    "`channels=(2, 1)`",
+    "right; if they count clockwise add `positive='right'`, and if the cables are swapped give "
+    "`channels=({}, {})`",
     Sides.TURNED: "its 0° is heard from one side, not from ahead; "
     "label straight ahead as 0 and the left ear's side as 90",
     Sides.ALIKE: "all takes sound from the same place; "
@@ -54,27 +56,57 @@ class Suspect:
         )
 
 
-def check_labels(name: str, bearings: Sequence[Bearing], *, whole_head: bool) -> list[Suspect]:
-    """Return the takes that disagree with their neighbours; refuse labels that are wrong as a set.
-
-    With `whole_head`, the takes must also span enough directions to learn a head from.
-    """
-    suspects, scatter = _find_suspects(bearings)
-    doubted = {suspect.index for suspect in suspects}
-    sides = _sides([bearing for index, bearing in enumerate(bearings) if index not in doubted])
-    if scatter > _LARGEST_SCATTER and sides in (Sides.LEFT_POSITIVE, Sides.RIGHT_POSITIVE):
-        sides = Sides.UNRELATED
-    if len(suspects) > len(bearings) / 3:
-        sides = Sides.UNRELATED
-    if sides is not Sides.LEFT_POSITIVE and (whole_head or sides is not Sides.TOO_FEW):
-        raise EarpointError(f"{name}: {_CURES[sides]}")
+def find_suspects(bearings: Sequence[Bearing]) -> list[Suspect]:
+    """Return the takes that lie off the smooth curve which the others' delays or levels follow."""
+    azimuths_deg, delays_s, levels_db = _columns(bearings)
+    cue = levels_db if is_coincident(azimuths_deg, delays_s, levels_db) else delays_s
+    kept = _on_the_curve(azimuths_deg, cue, _TOLERANCE_IN_SCATTERS)
+    if np.mean(~kept) > _MOST_SUSPECTS:
+        # So many can also mean that every angle was only guessed by eye.
+        kept = _on_the_curve(azimuths_deg, cue, 2 * _TOLERANCE_IN_SCATTERS)
+    if kept.all():
+        return []
+    parts, suspects = _fit(azimuths_deg[kept], cue[kept])[0], []
+    for n in np.flatnonzero(~kept).tolist():
+        half_deg = np.arange(-90.0, 91.0)
+        half_deg = mirror_deg(half_deg) if abs(azimuths_deg[n]) > 90 else half_deg
+        heard_deg = half_deg[np.abs(_curve_parts(half_deg) @ parts - cue[n]).argmin()]
+        suspects.append(Suspect(n, bearings[n].name, bearings[n].azimuth_deg, float(heard_deg)))
     return suspects
 
 
-def check_sign(name: str, bearings: Sequence[Bearing]) -> None:
-    """Refuse labels that run against the acoustics."""
-    if bearings and _sides(bearings) is Sides.RIGHT_POSITIVE:
-        raise EarpointError(f"{name}: {_CURES[Sides.RIGHT_POSITIVE]}")
+def check_labels(
+    name: str,
+    trusted: Sequence[Bearing],
+    suspect_share: float,
+    channels: tuple[int, int] | None,
+    *,
+    whole_head: bool,
+) -> None:
+    """Refuse labels that are wrong as a set, given the takes that agree and the share that do not.
+
+    With `whole_head`, the takes must also span enough directions to learn a head from.
+    """
+    sides = _sides(trusted)
+    if suspect_share > _MOST_SUSPECTS and sides is not Sides.TURNED:
+        sides = Sides.UNRELATED
+    if sides is not Sides.LEFT_POSITIVE and (whole_head or sides is not Sides.TOO_FEW):
+        raise _refusal(name, sides, channels)
+
+
+def check_sign(
+    name: str, labels_deg: Floats, heard_deg: Floats, channels: tuple[int, int] | None
+) -> None:
+    """Refuse labels that lie on the other side from where their sound is heard."""
+    labelled, heard = np.sin(np.radians([labels_deg, heard_deg]))
+    aside = np.mean(labelled**2)
+    if aside > _LEAST_ASIDE**2 and np.mean(labelled * heard) < -_CLEARLY_OPPOSED * aside:
+        raise _refusal(name, Sides.RIGHT_POSITIVE, channels)
+
+
+def _refusal(name: str, sides: Sides, channels: tuple[int, int] | None) -> EarpointError:
+    left, right = channels or (1, 2)
+    return EarpointError(f"{name}: {_CURES[sides].format(right, left)}")
 
 
 def _columns(bearings: Sequence[Bearing]) -> Floats:
@@ -90,67 +122,41 @@ def _sides(bearings: Sequence[Bearing]) -> Sides:
     return Sides.RIGHT_POSITIVE if sides is Sides.TOO_FEW and opposed else sides
 
 
-def _find_suspects(bearings: Sequence[Bearing]) -> tuple[list[Suspect], float]:
-    """Return the takes whose delay is out of line, and the scatter that is usual among all."""
-    azimuths_deg, delays_s, _ = _columns(bearings)
-    lateral_deg = fold_deg(azimuths_deg)
-    if len(np.unique(lateral_deg.round(1))) < _FEWEST_DIRECTIONS:
-        return [], 0.0
-    law, errors = min(
-        (
-            (law, _errors(azimuths_deg, law(lateral_deg), delays_s))
-            for law in (path_round_sphere, _through)
-        ),
-        key=lambda fit: np.minimum(np.abs(fit[1]), _TOLERANCES[0]).sum(),
-    )
-    scatter = 1.48 * float(np.median(np.abs(errors)))
-    tolerances = np.interp(np.abs(lateral_deg), (0, 90), _TOLERANCES)
-    odd = np.abs(errors) > np.maximum(tolerances, _SCATTERS * scatter)
-    # Sound from close to one ear reaches the other by several paths, and can seem to come late.
-    facing_an_ear = (np.abs(azimuths_deg) >= _EAR_DEG[0]) & (np.abs(azimuths_deg) <= _EAR_DEG[1])
-    odd &= ~(facing_an_ear & (errors * lateral_deg > 0))
-
-    front_deg = np.arange(-90.0, 91.0)
-    heard_deg = np.interp(law(lateral_deg) + errors, law(front_deg), front_deg)
-    heard_deg = np.where(np.abs(azimuths_deg) > 90, mirror_deg(heard_deg), heard_deg)
-    suspects = [
-        Suspect(n, bearings[n].name, bearings[n].azimuth_deg, float(heard_deg[n]))
-        for n in np.flatnonzero(odd).tolist()
-    ]
-    return suspects, scatter
+def _on_the_curve(azimuths_deg: Floats, cue: Floats, tolerance: float) -> Flags:
+    """Leave out the most surprising take, one after another, until none surprises."""
+    kept = np.ones(len(cue), bool)
+    while (
+        kept.mean() >= 0.5
+        and len(np.unique(azimuths_deg[kept].round(1))) >= _FEWEST_DIRECTIONS - (not kept.all())
+        and spans_sides(azimuths_deg[kept])
+        and np.ptp(cue[kept])
+    ):
+        surprises = _fit(azimuths_deg[kept], cue[kept])[1]
+        if surprises.max() < tolerance:
+            break
+        kept[np.flatnonzero(kept)[surprises.argmax()]] = False
+    return kept
 
 
-def _through(lateral_deg: Floats) -> Floats:
-    """The path difference in radii where nothing stands between the microphones."""
-    path: Floats = 2 * np.sin(np.radians(lateral_deg))
-    return path
+def _fit(azimuths_deg: Floats, cue: Floats) -> tuple[Floats, Floats]:
+    """Return the size of each part of the likeliest curve, and how much each take surprises.
 
-
-def _errors(azimuths_deg: Floats, paths: Floats, delays_s: Floats) -> Floats:
-    """Return how far each delay lies from what the neighbours predict, in radii.
-
-    A robust line through a law's path differences carries the head's size. What departs from it
-    varies slowly with direction, so the neighbours' departures predict a take's own.
+    A surprise is a take's distance from the curve that the others give, in standard deviations,
+    so a take with few neighbours is allowed more.
     """
-    every = -(-len(paths) // _MOST_FOR_A_LINE)
-    slope_s = _repeated_median_slope(paths[::every], delays_s[::every])
-    errors = np.zeros_like(paths)
-    if slope_s == 0:
-        return errors
-    departures = delays_s / slope_s - paths
-    for azimuth_deg in np.unique(azimuths_deg):
-        away_deg = arc_deg(azimuths_deg, azimuth_deg).round(3)
-        # Takes under the same label may share its mistake, so they are no witnesses.
-        near = (away_deg > 0) & (away_deg <= np.unique(away_deg)[:_NEIGHBOURS][-1])
-        # The whole set's median is one more, for takes whose few neighbours are wrong.
-        expected = np.median([*departures[near], np.median(departures)])
-        errors[away_deg == 0] = departures[away_deg == 0] - expected
-    return errors
+    sines = np.sin(np.radians(azimuths_deg))
+    size = cue.std() / sines.std()
+    scatter = np.hypot(_SCATTER, _SCATTER_AT_THE_SIDE * sines**8)
+    design, scaled = _curve_parts(azimuths_deg) / scatter[:, None], cue / size / scatter
+    inverse = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T)
+    parts, leverages = inverse @ scaled, np.einsum("np,pn->n", design, inverse)
+    return size * parts, np.abs(scaled - design @ parts) / np.sqrt(1 - leverages)
 
 
-def _repeated_median_slope(x: Floats, y: Floats) -> float:
-    """Return Siegel's slope, which up to half of the points cannot mislead."""
-    runs, rises = x[:, None] - x, y[:, None] - y
-    apart = np.abs(runs) > 1e-4
-    slopes = [np.median(rises[n, row] / runs[n, row]) for n, row in enumerate(apart) if row.any()]
-    return float(np.median(slopes)) if slopes else 0.0
+def _curve_parts(azimuths_deg: Floats) -> Floats:
+    turns_rad = np.outer(np.radians(azimuths_deg), np.arange(1, len(_HARMONICS) + 2))
+    sines, cosines = (
+        np.sin(turns_rad) * [1, *_HARMONICS],
+        np.cos(turns_rad) * [_COSINE, *_HARMONICS],
+    )
+    return np.column_stack([np.full(len(azimuths_deg), _OFFSET), sines, cosines])

@@ -56,8 +56,9 @@ def take_bearing(take: Take) -> tuple[Take, Bearing]:
         & (own > _STRAY_ADVANTAGE * _support(span_votes, delays_s[:1], frequencies_hz))
     )
     stray &= not stray.all()
-    left, right = sum((powers[span].sum(axis=(0, 2)) for span in spans), np.full(2, 1e-30))
-    bearing = Bearing(take.name, take.azimuth_deg, float(delay_s), 10 * np.log10(left / right))
+    level_votes = (weights * np.log10((powers[:, 0] + 1e-30) / (powers[:, 1] + 1e-30))).sum(axis=1)
+    level_db = 10 * sum(level_votes[span].sum() for span in spans) / (counts.sum() + 1e-30)
+    bearing = Bearing(take.name, take.azimuth_deg, float(delay_s), float(level_db))
     return replace(take, active_spans_s=take.active_spans_s[~stray]), bearing
 
 

@@ -32,6 +32,11 @@ def excerpt(take: Take, start_s: float, end_s: float) -> Take:
     return replace(take, sound=cut(take.sound, start_s, end_s), active_spans_s=spans_s)
 
 
+def whole(take: Take) -> Take:
+    """Return a take as if its source sounded from end to end."""
+    return replace(take, active_spans_s=np.array([[0.0, take.sound.duration_s]]))
+
+
 def total_s(spans_s: Floats) -> float:
     return float(np.diff(spans_s).sum())
 
