@@ -185,7 +185,7 @@ def test_each_input_gets_a_plot_and_none_overwrites_an_input(locate):
         assert Path(name).read_bytes().startswith(b"\x89PNG")
     Path("link.png").symlink_to("left.wav")
     _, (message,) = locate("left.wav", "--plot", "link.png", status=1)
-    assert "would overwrite the input left.wav" in message
+    assert "link.png: exists, and is not an image" in message
 
 
 @pytest.mark.parametrize("format", ["table", "csv", "jsonl"])

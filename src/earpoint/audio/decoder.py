@@ -3,10 +3,11 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
 
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats, Integers
@@ -26,6 +27,8 @@ SUBTYPES = {
 PADDED_24_BIT = "s24in32le"
 """24 bits in the low bytes of 32: ALSA's S24_LE."""
 ENCODINGS = (*SUBTYPES, PADDED_24_BIT)
+
+_NUMPY_TYPES = {"s16le": "<i2", "s32le": "<i4", PADDED_24_BIT: "<i4", "f32le": "<f4"}
 
 
 class Decoder(Protocol):
@@ -66,11 +69,11 @@ class RawPcm:
 
     def decode(self, frames: bytes, name: str) -> Floats:
         """Turn whole frames into float32 (samples, channels), with full scale at 1."""
-        if self.encoding == "s16le":
-            return scale_16_bit(np.frombuffer(frames, "<i2").reshape(-1, self.channels))
-        if self.encoding == PADDED_24_BIT:
-            return _scale_padded_24_bit(np.frombuffer(frames, "<i4"), name).reshape(
-                -1, self.channels
+        # On the small blocks of a live pipe, soundfile's set-up would cost more than the decoding.
+        if self.encoding in _NUMPY_TYPES:
+            words = np.frombuffer(frames, _NUMPY_TYPES[self.encoding]).reshape(-1, self.channels)
+            return scaled(
+                _without_padding(words, name) if self.encoding == PADDED_24_BIT else words
             )
         samples: Floats = soundfile.read(
             io.BytesIO(frames),
@@ -85,18 +88,18 @@ class RawPcm:
         return samples
 
 
-def scale_16_bit(samples: Integers) -> Floats:
-    """Return the commonest kind of sample as float32, several times as fast as libsndfile."""
-    scaled: Floats = np.multiply(samples, 2**-15, dtype=np.float32)
-    return scaled
+def scaled(samples: NDArray[Any]) -> Floats:
+    """Return floats or signed integers as float32, several times as fast as libsndfile."""
+    full_scale = 2.0 ** (8 * samples.itemsize - 1) if samples.dtype.kind == "i" else 1.0
+    floats: Floats = np.multiply(samples, 1 / full_scale, dtype=np.float32)
+    return floats
 
 
-def _scale_padded_24_bit(words: Integers, name: str) -> Floats:
+def _without_padding(words: Integers, name: str) -> Integers:
     # The top byte is zero or repeats the sign, as the sound card pleases.
     if words.min() < -(2**23) or words.max() >= 2**24:
         raise EarpointError(
             f"{name}: its samples are declared as 24 bits but fill 32; export it again as plain "
             "PCM, or with arecord use -f S32_LE"
         )
-    scaled: Floats = np.multiply(words << 8, 2**-31, dtype=np.float32)
-    return scaled
+    return words << 8

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from earpoint.audio.decoder import SAMPLES_PER_BLOCK, SUBTYPES, RawPcm, scale_16_bit, warn_cut_short
+from earpoint.audio.decoder import SAMPLES_PER_BLOCK, SUBTYPES, RawPcm, scaled, warn_cut_short
 from earpoint.audio.wav import Header, held_bytes, read_header
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats
@@ -85,7 +85,7 @@ class SndfileDecoder:
             if count <= 0:
                 break
             frames_read += count
-            yield scale_16_bit(block[:count]) if short else block[:count]
+            yield scaled(block[:count]) if short else block[:count]
         self._cut_short |= failed
 
     def _recover(self, header: Header, held: int) -> None:
