@@ -13,8 +13,9 @@ MAX_SAMPLE_RATE_HZ = 768_000
 MAX_CHANNELS = 256
 MAX_SAMPLE_SIZE = 2.0**32  # Some programs store integers of up to 32 bits as floats, unscaled.
 
-MAX_SAMPLES_IN_MEMORY = 2**29
-"""For audio that is read whole, such as a calibration take: 93 minutes of 48 kHz stereo."""
+# For audio that is read whole, such as a calibration take, so that 4 GB is enough to work on it.
+MAX_SAMPLES_IN_MEMORY = 2**28
+MAX_DURATION_IN_MEMORY_S = 90 * 60
 
 
 class DeviceChannels(NamedTuple):
