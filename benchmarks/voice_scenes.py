@@ -90,8 +90,10 @@ class Room:
         wet = np.zeros((samples, 2), np.float32)
         for sound, seat in zip(dry, seats, strict=True):
             wet += self._place(sound, seat) * self._gain(-8, 0)
-        for start in rng.integers(samples - 3 * RATE_HZ, size=7):
-            sound = _unit(self._place(self._other_sound(int(rng.integers(1, 4)) * RATE_HZ), corner))
+        # People make other sounds too.
+        for place in [corner] * 7 + seats[:2]:
+            length, start = int(rng.integers(1, 4)) * RATE_HZ, int(rng.integers(samples))
+            sound = _unit(self._place(self._other_sound(length), place))[: samples - start]
             wet[start : start + len(sound)] += sound * self._gain(-10, 0)
         return self._scene(wet, seats, dry, voice, 1)
 

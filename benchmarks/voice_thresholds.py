@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from math import inf
 from typing import NamedTuple
 
@@ -20,11 +20,14 @@ from earpoint.tracking.summary import Tally
 from earpoint.voices.moments import MOMENT_S, Moment, SourceDetectors
 from earpoint.voices.turns import SpeechThresholds, Turns
 
-CANDIDATES = {
-    "new_voice": (6.0, 8.0, 10.0, 12.0, 15.0, 18.0, 22.0),
-    "share_weight": (0.0, 2.0, 4.0, 6.0, 8.0),
-    "talking": (-2.0, -1.0, 0.0, 1.0),
-    "known_voice": (2.0, 4.0, 6.0, 9.0),
+STEPS = {
+    "talking": 0.5,
+    "new_voice": 2.0,
+    "known_sound": 4.0,
+    "leak_weight": 0.25,
+    "rival_weight": 0.15,
+    "unheard_cost": 1.0,
+    "known_voice": 2.0,
 }
 # The cost of a choice is the sum of its figures, each over the value that would be tolerable.
 TOLERABLE = {
@@ -89,16 +92,18 @@ def figures(scenes: dict[str, list[Heard]], thresholds: SpeechThresholds) -> dic
 
 
 def choose(scenes: dict[str, list[Heard]]) -> SpeechThresholds:
-    """Improve the shipped thresholds one at a time, until none gains."""
-    costs: dict[SpeechThresholds, float] = {}
+    """Move the shipped thresholds one step at a time, until none gains."""
+
+    @cache
+    def cost(tried: SpeechThresholds) -> float:
+        return sum(value / TOLERABLE[name] for name, value in figures(scenes, tried).items())
+
     best, before = SpeechThresholds(), None
     while best != before:
         before = best
-        for name, values in CANDIDATES.items():
-            for tried in (replace(best, **{name: value}) for value in values):
-                if tried not in costs:
-                    costs[tried] = sum(v / TOLERABLE[n] for n, v in figures(scenes, tried).items())
-            best = min(costs, key=costs.__getitem__)
+        for name, step in STEPS.items():
+            values = (round(getattr(best, name) + change, 2) for change in (0, -step, step))
+            best = min((replace(best, **{name: value}) for value in values), key=cost)
     return best
 
 

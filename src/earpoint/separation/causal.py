@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +32,7 @@ _RETAINED = 0.99  # for each step
 _MOVED_DEG = 10.0
 _MOST_REMEMBERED = 16
 _PEAK_RETAINED = 0.95
-_LEVEL = 0.1
+_LEVEL = 0.05
 
 _AUDIBLE = (FREQUENCIES_HZ > 50).astype(np.float32)
 _VOICE_BAND = ((FREQUENCIES_HZ > 100) & (FREQUENCIES_HZ < 5000)).astype(np.float32)
@@ -42,18 +41,8 @@ _NEARBY = (np.abs(FREQUENCIES_HZ - FREQUENCIES_HZ[:, None]) < 80).astype(np.floa
 _NEARBY /= _NEARBY.sum(axis=0)
 
 
-class Separated(NamedTuple):
-    """Whole steps of one source, 16 ms late, and its share of the voice band in each step.
-
-    The gain brings the mixture's recent peaks to the level of ordinary speech.
-    """
-
-    audio: Floats
-    shares: Floats
-
-
 class _Place:
-    """What has been heard from one direction, or from all sides: its covariance and weight."""
+    """What has been heard from one direction, or from all sides. The trace is its weight."""
 
     def __init__(self, azimuth_deg: float) -> None:
         self.azimuth_deg = azimuth_deg
@@ -76,10 +65,11 @@ class CausalSeparator:
 
     def push(
         self, audio: Floats, head: Head, azimuths_deg: Mapping[int, float]
-    ) -> dict[int, Separated]:
+    ) -> dict[int, Floats]:
         """Take one step of float32 (samples, 2), and the sources in it, by number.
 
-        A source that was not in the step before gets up to `LOOK_BACK_STEPS` more.
+        Each gets a step of mono audio, 16 ms late, at a gain that brings the mixture's recent peaks
+        to the level of speech. One that was not in the step before gets `LOOK_BACK_STEPS` more.
         """
         spectra = self._stft.push(audio) * _AUDIBLE
         self._past.append(spectra)
@@ -101,9 +91,8 @@ class CausalSeparator:
                 mask, ear = mask[-_FRAMES:], ear[-_FRAMES:]
             else:
                 self._outputs[number] = InverseStft(_FRAME_SAMPLES, _HOP_SAMPLES)
-            shares = (mask @ _VOICE_BAND).reshape(-1, _FRAMES).sum(axis=1) / _FRAMES
             # Squared, a mask harms the voice a little and lets much less of its rivals through.
-            separated[number] = Separated(self._outputs[number].push(ear * (mask * mask)), shares)
+            separated[number] = self._outputs[number].push(ear * (mask * mask))
         return separated
 
     def _masks(self, spectra: Complexes, head: Head, azimuths_deg: Mapping[int, float]) -> Floats:

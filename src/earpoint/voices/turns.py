@@ -15,8 +15,8 @@ _LEAD_S, _TRAIL_S = 0.128, 0.064
 _BREATH_S = 0.3
 LONGEST_LEAD_S = _LEAD_S + _BREATH_S
 
-_LEAST_LOG_ODDS, _MOST_LOG_ODDS = -4.0, 6.0
-_USUAL_SHARE = 0.4
+# A place is known for other sounds after this many estimates with log-odds this low.
+_KNOWN_SOUND_ESTIMATES, _NO_VOICE_LOG_ODDS = 16, -2.0
 _MOST_UNDECIDED = 24  # moments
 # Estimates go on into a pause. Those this far below a turn's level do not lengthen it.
 _FADED_DB = 15.0
@@ -26,21 +26,37 @@ _FADED_DB = 15.0
 class SpeechThresholds:
     """When a source counts as talking. `benchmarks.voice_thresholds` chooses these.
 
+    Two questions are kept apart. Whether a turn is speech is proved by a sum of scores over its
+    moments. Which moments belong to it is then decided one by one, and more freely.
+
     Attributes
     ----------
-    share_weight
-        What another voice leaks into a source's signal fills little of the spectrum. So a moment
-        scores the detector's log-odds, plus this times the source's share above the usual one.
-    talking
-        A moment that scores above this is part of the talk, if the turn proves to be speech.
-    new_voice, known_voice
-        The sum of scores that proves it: at a new place, and at one that has mostly talked.
+    leak_weight
+        What another voice leaks into a source's signal is less like speech than the voice itself.
+        So a moment scores its log-odds, less this times the lead of its rival.
+    new_voice, known_voice, known_sound
+        The sum that proves speech: at a new place, at one that has mostly talked, and at one that
+        has mostly made other sounds.
+    rival_weight, unheard_cost, talking
+        A moment is talk if its log-odds, less the weight times its rival's, and less the cost if
+        it has no estimate, lie above `talking`.
     """
 
-    share_weight: float = 4.0
-    talking: float = 0.0
-    new_voice: float = 12.0
-    known_voice: float = 4.0
+    leak_weight: float = 0.25
+    new_voice: float = 8.0
+    known_voice: float = 2.0
+    known_sound: float = 20.0
+    rival_weight: float = 0.35
+    unheard_cost: float = 4.0
+    talking: float = 1.0
+
+    def score(self, moment: Moment) -> float:
+        lead = max(moment.rival_log_odds - moment.log_odds, 0.0)
+        return moment.log_odds - self.leak_weight * lead
+
+    def is_talk(self, moment: Moment) -> bool:
+        cost = 0.0 if moment.estimates else self.unheard_cost
+        return moment.log_odds - self.rival_weight * moment.rival_log_odds - cost > self.talking
 
 
 @dataclass
@@ -89,10 +105,8 @@ class Turns:
             return
         self._added_s = moment.time_s
         self.advance(moment.time_s)
-        score = min(max(moment.log_odds, _LEAST_LOG_ODDS), _MOST_LOG_ODDS)
-        score += self._thresholds.share_weight * (moment.share - _USUAL_SHARE)
-        self._score = max(self._score + score, 0.0)
-        talking = score > self._thresholds.talking
+        self._score = max(self._score + self._thresholds.score(moment), 0.0)
+        talking = self._thresholds.is_talk(moment)
         if not (talking or self._undecided or self._speech):
             self._add_other(moment)
             return
@@ -114,11 +128,17 @@ class Turns:
             self._speech, self._score = None, 0.0
         self._end_other_by(self._undecided[0].time_s if self._undecided else time_s)
 
+    @property
+    def _proof(self) -> float:
+        if self.voice.count > self._other_estimates:
+            return self._thresholds.known_voice
+        if self._other_estimates >= _KNOWN_SOUND_ESTIMATES:
+            return self._thresholds.known_sound
+        return self._thresholds.new_voice
+
     def _add_talk(self) -> None:
         if self._speech is None:
-            known = self.voice.count > self._other_estimates
-            least = self._thresholds.known_voice if known else self._thresholds.new_voice
-            if self._score < least or not any(moment.estimates for moment in self._undecided):
+            if self._score < self._proof or not any(each.estimates for each in self._undecided):
                 return
             self._speech = self._begin_speech(self._undecided[0].time_s - _LEAD_S)
         self._speech.end_s = self._talked_s + MOMENT_S + _TRAIL_S
@@ -145,7 +165,7 @@ class Turns:
                 continue
             self._other.tally.add(estimate)
             self._other.end_s = moment.time_s + MOMENT_S
-            self._other_estimates += 1
+            self._other_estimates += moment.log_odds < _NO_VOICE_LOG_ODDS
 
     def _end_other_by(self, time_s: float) -> None:
         if self._other and time_s - self._other.end_s >= BRIDGED_PAUSE_S:
