@@ -65,9 +65,9 @@ def write_takes(folder: Path, total_s: float, sample_rate_hz: int = 48_000) -> P
     return folder
 
 
-def push_live_blocks(sound: earpoint.Sound) -> None:
+def push_live_blocks(sound: earpoint.Sound, *, speech_only: bool = False) -> None:
     """Feed a new stream in blocks as short as a sound card's."""
-    stream = earpoint.load().stream(sound.sample_rate_hz)
+    stream = earpoint.load().stream(sound.sample_rate_hz, speech_only=speech_only)
     step = round(LIVE_BLOCK_S * sound.sample_rate_hz)
     for start in range(0, len(sound.audio), step):
         stream.push(sound.audio[start : start + step])

@@ -153,5 +153,5 @@ class SegmentsPass(Pass):
         for turn in self._turns:
             heard_ms[turn.source] += round(1000 * (turn.end_s - turn.start_s))
         kept = dict(heard_ms.most_common(self._most_sources))
-        turns = (turn for turn in self._turns if turn.source in kept)
+        turns = (turn for turn in self._turns if turn.source in kept and not self.stream.spoiled)
         return Segments(turns, self._audio.name, self._span.start_s, self.duration_s)
