@@ -26,6 +26,7 @@ from earpoint.voices.moments import MOMENT_S, SourceDetectors
 from earpoint.voices.turns import LONGEST_LEAD_S, SpeechThresholds, Turns
 
 _LOOK_BACK_S = LOOK_BACK_STEPS * MOMENT_S
+_MOST_REMEMBERED = 64
 
 
 class Diarizer:
@@ -128,6 +129,13 @@ class Diarizer:
             turns.advance(self._next_s - _LOOK_BACK_S)
             if turns.open_since_s(speech_only=False) == math.inf:
                 self._sounding.remove(number)
+                self._forget_old_sounds()
+
+    def _forget_old_sounds(self) -> None:
+        """Keep a live stream's memory flat. Voices stay, for the summary."""
+        for number in list(self._turns)[:-_MOST_REMEMBERED]:
+            if number not in self._sounding and not self._turns[number].voice.count:
+                del self._turns[number]
 
     def _shown(self, frame: list[Estimate]) -> list[Estimate]:
         shown = [
