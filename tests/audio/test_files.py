@@ -228,11 +228,14 @@ def test_input_outside_the_limits_is_refused(wav, shape, rate_hz, cause):
         read_ears(wav, (1, 2))
 
 
-def test_a_file_too_long_to_hold_is_refused_from_its_header(wav):
-    declare_length(wav, 3 * 2**30)
+@pytest.mark.parametrize(("rate_hz", "limit_minutes"), [(48_000, 46.6), (8000, 90)])
+def test_a_file_too_long_to_hold_is_refused_from_its_header(wav, rate_hz, limit_minutes):
+    soundfile.write(wav, NOISE, rate_hz, "PCM_16")
+    audio_bytes = 4 * rate_hz * round(60 * limit_minutes + 6)
+    declare_length(wav, audio_bytes)
     with wav.open("r+b") as file:
-        file.truncate(44 + 3 * 2**30)
-    with pytest.raises(EarpointError, match="too long to read whole"):
+        file.truncate(44 + audio_bytes)
+    with pytest.raises(EarpointError, match=f"too long to read whole .* {limit_minutes:.1f} min"):
         read_ears(wav)
 
 

@@ -183,7 +183,7 @@ def test_flac_is_read_when_redirected_and_refused_when_piped(send, tmp_path, mon
         (wav_header(0)[:30], None, "damaged"),
         (wav_header(0, channels=0), None, "damaged"),
         (wav_header(0, channels=1), None, "mono"),
-        (wav_header(0, channels=4), None, "`channels="),
+        (wav_header(0, channels=4), None, "`channels`"),
         (wav_header(0, rate_hz=0), None, "sample rate"),
         (wav_header(0), RawPcm(48_000), "leave out `raw`"),
         (PCM[:100], None, "`raw`"),

@@ -11,6 +11,7 @@ import numpy as np
 
 from earpoint.audio.decoder import Decoder, RawPcm
 from earpoint.audio.limits import (
+    MAX_DURATION_IN_MEMORY_S,
     MAX_SAMPLES_IN_MEMORY,
     Channels,
     check_channel_count,
@@ -164,7 +165,7 @@ def read_ears(
         rate_hz = audio.sample_rate_hz
         expected = span.samples(audio.frames, rate_hz) if audio.frames else None
         blocks = span.cut(audio.blocks(), rate_hz, audio.name)
-        return Sound(_gather(blocks, audio.name, 2 * (expected or 0)), rate_hz)
+        return Sound(_gather(blocks, audio, 2, expected), rate_hz)
 
 
 def read_mono(path: PathLike) -> Sound:
@@ -181,7 +182,7 @@ def read_mono(path: PathLike) -> Sound:
     2.0
     """
     with AudioFile(path) as file:
-        return Sound(_gather(file.mono_blocks(), file.name, file.frames or 0), file.sample_rate_hz)
+        return Sound(_gather(file.mono_blocks(), file, 1, file.frames), file.sample_rate_hz)
 
 
 def audio_files_in(folder: PathLike) -> list[Path]:
@@ -206,13 +207,16 @@ def audio_files_in(folder: PathLike) -> list[Path]:
     return found
 
 
-def _gather(blocks: Iterator[Floats], name: str, expected_samples: int) -> Floats:
+def _gather(
+    blocks: Iterator[Floats], audio: AudioInput | AudioFile, n_channels: int, expected: int | None
+) -> Floats:
+    most = min(MAX_SAMPLES_IN_MEMORY // n_channels, MAX_DURATION_IN_MEMORY_S * audio.sample_rate_hz)
     kept = bytearray()  # It grows in place, where joining the blocks would need room for all twice.
     for block in blocks:
         kept += block.tobytes()
-        if max(len(kept) // block.itemsize, expected_samples) > MAX_SAMPLES_IN_MEMORY:
+        if max(len(kept) // (n_channels * block.itemsize), expected or 0) > most:
             raise EarpointError(
-                f"{name}: is too long to read whole (the limit is {MAX_SAMPLES_IN_MEMORY} "
-                "samples over all channels); use a part of it"
+                f"{audio.name}: is too long to read whole (at its rate the limit is "
+                f"{most / audio.sample_rate_hz / 60:.1f} minutes); use a part of it"
             )
     return np.frombuffer(kept, np.float32).reshape(-1, *block.shape[1:])
