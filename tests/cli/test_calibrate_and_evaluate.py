@@ -99,3 +99,13 @@ def test_a_take_sized_window_gives_what_locate_gives(run):
 def test_a_rear_label_is_folded_for_a_model_that_cannot_tell_front_from_back():
     evaluation = earpoint.evaluate([(scene(150), 150)], {"own": earpoint.calibrate(sphere_head())})
     assert evaluation.decisions["own"].per_angle[30].l1_deg < 2
+
+
+def test_a_recorders_takes_are_scored_by_their_list_and_not_their_counter(tmp_path, capsys):
+    rows = ["file,azimuth_deg"]
+    for count, azimuth_deg in ((10, -45), (20, 0), (30, 45)):
+        write_sound(tmp_path / f"ZOOM00{count}.flac", scene(azimuth_deg, 2.0, seed=count))
+        rows.append(f"ZOOM00{count}.flac,{azimuth_deg}")
+    (tmp_path / "Labels.CSV").write_text("\n".join(rows))
+    assert main(["evaluate", "--builtin", str(tmp_path), "--format", "jsonl"]) == 0
+    assert json.loads(capsys.readouterr().out)["l1_deg"] < 4

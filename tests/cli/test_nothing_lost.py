@@ -6,10 +6,12 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from support.scenes import scene, speech, write_sofa, write_sound
 
 from earpoint.audio import files
@@ -111,6 +113,17 @@ def test_sigterm_ends_a_stream_with_its_summary(talk):
         _, row = process.stdout.read().decode().splitlines()
         assert float(row.split(",")[2]) == pytest.approx(40, abs=4)
         assert not process.stderr.read()
+
+
+def test_sigterm_ends_the_wait_for_an_ogg_stream_that_has_stalled(talk):
+    soundfile.write("talk.ogg", np.tile(talk.audio, (5, 1)), 16_000)
+    with subprocess.Popen([*COMMAND, "locate", "-"], **PIPES) as process:
+        process.stdin.write(Path("talk.ogg").read_bytes()[:-100])
+        process.stdin.flush()
+        assert process.stdout.readline()
+        time.sleep(0.3)
+        process.terminate()
+        assert process.wait(60) == 143
 
 
 def test_sigterm_leaves_no_temporary_file():

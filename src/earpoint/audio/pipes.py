@@ -6,6 +6,8 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from contextvars import copy_context
+from functools import partial
 from typing import BinaryIO
 
 from earpoint.audio.decoder import Decoder, RawPcm, warn_cut_short
@@ -38,7 +40,7 @@ def open_pipe(pipe: BinaryIO, name: str, raw: RawPcm | None, resources: ExitStac
     if raw:
         return _PcmDecoder(pipe, name, WavHeader(raw, None, more_follows=False), signature)
     if signature in _STREAMED_BY_LIBSNDFILE:
-        return SndfileDecoder(resources.enter_context(_rejoin(signature, pipe)), name, resources)
+        return _RelayedDecoder(signature, pipe, name, resources)
     raise EarpointError(
         f"{name}: is not a WAV or Ogg stream, and FLAC, MP3 and MP4 cannot be read from a pipe; "
         "give the file's name, convert it (ffmpeg -i FILE -f wav -), "
@@ -78,15 +80,37 @@ class _PcmDecoder:
             )
 
 
-def _rejoin(start: bytes, rest: BinaryIO) -> BinaryIO:
-    """Return a new pipe with the bytes already read put back in front."""
-    reader, writer = os.pipe()
+class _RelayedDecoder:
+    """libsndfile on a new pipe, which has the bytes already read put back in front.
 
-    def relay() -> None:
-        # Either end may be closed first, and how that shows depends on the system.
-        with suppress(OSError, ValueError), os.fdopen(writer, "wb") as joined:
-            joined.write(start)
-            shutil.copyfileobj(rest, joined)
+    It reads on a thread of its own, as it would not let Ctrl-C end the wait for a stalled pipe.
+    """
 
-    threading.Thread(target=relay, daemon=True).start()
-    return os.fdopen(reader, "rb", buffering=0)
+    frames: int | None = None
+
+    def __init__(self, start: bytes, rest: BinaryIO, name: str, resources: ExitStack) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        reader, writer = os.pipe()
+        # These close in reverse: the end of the new pipe frees the thread, then libsndfile may go.
+        opened = resources.enter_context(ExitStack())
+        joined = opened.enter_context(os.fdopen(reader, "rb", buffering=0))
+        self._thread = resources.enter_context(ThreadPoolExecutor(1))
+        inlet = resources.enter_context(os.fdopen(writer, "wb", buffering=0))
+
+        def relay() -> None:
+            # Any end may be closed first, and how that shows depends on the system.
+            with suppress(OSError, ValueError), inlet:
+                inlet.write(start)
+                shutil.copyfileobj(rest, inlet)
+
+        threading.Thread(target=relay, daemon=True).start()
+        self._decoder = self._thread.submit(SndfileDecoder, joined, name, opened).result()
+        self.sample_rate_hz = self._decoder.sample_rate_hz
+        self.n_channels = self._decoder.n_channels
+
+    def blocks(self) -> Iterator[Floats]:
+        blocks = self._decoder.blocks()
+        advance = partial(copy_context().run, next, blocks, None)  # The context holds warnings.
+        while (block := self._thread.submit(advance).result()) is not None:
+            yield block
