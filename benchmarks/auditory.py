@@ -91,7 +91,7 @@ def run() -> Iterator[Figure]:
     yield Figure("auditory model", DURATION_S / fused_s, "× real time")
     yield Figure("auditory model with internal noise", DURATION_S / noisy_s, "× real time")
     yield Figure("band-by-band sosfilt", DURATION_S / baseline_s, "× real time")
-    yield Figure("auditory model against sosfilt", baseline_s / fused_s, "× as fast", at_least=5)
+    yield Figure("auditory model against sosfilt", baseline_s / fused_s, "× as fast", at_least=12)
     yield Figure("silence against sound", silence_s / fused_s, "× the time", at_most=1.1)
 
     fused = np.swapaxes(auditory.AuditoryModel().process(sound), 1, 2)

@@ -32,7 +32,7 @@ def test_fused_model_equals_its_stages_in_series():
 def test_blocks_change_nothing_even_with_internal_noise():
     audio = np.vstack([np.zeros((500, 2)), noise_pa()])
     model = AuditoryModel(noise_seed=1)
-    parts = [model.process(block) for block in np.split(audio, [1, 1, 64, 700, 2750])]
+    parts = [model.process(block) for block in np.split(audio, [1, 1, 3, 64, 700, 2750])]
     whole = AuditoryModel(noise_seed=1).process(audio)
     np.testing.assert_array_equal(np.concatenate(parts, axis=1), whole)
 

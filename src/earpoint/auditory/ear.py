@@ -7,6 +7,7 @@ import numpy as np
 from earpoint.auditory import kernels
 from earpoint.auditory.inputs import REFERENCE_PA, SAMPLE_RATE_HZ, checked_rate, checked_signal
 from earpoint.util.arrays import Floats
+from earpoint.util.lanes import new_records
 
 _TAPS = 513
 
@@ -96,13 +97,15 @@ class Ear:
     def __init__(self, sample_rate_hz: float = SAMPLE_RATE_HZ, *, outer_ear: bool = True) -> None:
         self._reversed_taps = _reversed_taps(sample_rate_hz, outer_ear)
         self._earlier = np.zeros((2, len(self._reversed_taps) - 1))
+        room = 2 * kernels.FIR_TILE_SAMPLES + len(self._reversed_taps)
+        self._work = new_records(room, self._earlier.dtype)
 
     def process(self, pressure_pa: Floats) -> Floats:
         """Turn pressure in Pa, (samples, 2), into stapes velocity in m/s, (samples, 2)."""
         pressure_pa = checked_signal(pressure_pa, "pressure_pa", 2)
         padded = np.ascontiguousarray(np.hstack([self._earlier, pressure_pa.T]))
         self._earlier = padded[:, len(pressure_pa) :].copy()
-        stapes = np.zeros((2, len(pressure_pa)))
+        stapes = np.empty((2, len(pressure_pa)))
         for side in range(2):
-            kernels.add_fir(self._reversed_taps, padded[side], stapes[side])
+            kernels.filter_fir(self._reversed_taps, padded[side], self._work, stapes[side])
         return stapes.T

@@ -1,20 +1,16 @@
-"""How the kernel's coefficients and memory lie in storage.
-
-A bank is one record that holds a fixed number of bands for both ears. Its shapes are known at
-compile time, so the compiler can prove that rows never overlap, and runs bands as vector lanes.
-"""
+"""How the kernel's coefficients and memory lie in storage, in banks of `LANES` bands."""
 
 import enum
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earpoint.util.arrays import Floats
+from earpoint.util.lanes import LANES
 
-LANES = 32
+TILE_SAMPLES = 7
+"""Each stage takes this many samples at a time, so that its memory stays in registers."""
+
 DELAY_SLOTS = 64
-"""Enough for the olives' delays at the highest sample rate."""
+"""Enough for a tile and the olives' delays at the highest sample rate."""
 
 
 class Stages(enum.IntFlag):
@@ -22,46 +18,41 @@ class Stages(enum.IntFlag):
 
     COCHLEA = 1
     HAIR_CELLS = 2
-    OLIVES = 4
+    LSO = 4
+    MSO = 8
+    OLIVES = LSO | MSO
 
 
-_CACHE_LINE_BYTES = 64
-_BIQUAD = (5, LANES)  # b0, b1, b2, a1, a2
+_TILE = (TILE_SAMPLES, 2, LANES)  # sample, ear or olive, lane
+_SECTION = (3, LANES)  # b1 / b0, a1, a2
 
 BANK = np.dtype(
     [
-        ("signal", float, (2, LANES)),  # ear, lane
-        ("lateralization", float, (2, LANES)),  # olive, lane
+        ("signal", float, _TILE),
+        ("path", float, _TILE),
+        ("delayed", float, _TILE),
+        ("lateralization", float, _TILE),
+        ("total", float, (2, LANES)),
+        ("linear_gammatone", float, _SECTION),
+        ("linear_lowpass", float, _SECTION),
         ("linear_gain", float, (LANES,)),
-        ("linear_gammatone", float, _BIQUAD),
-        ("linear_lowpass", float, _BIQUAD),
+        ("nonlinear_gammatone", float, _SECTION),
+        ("nonlinear_gammatone_gain", float, (LANES,)),
         ("stick_gain", float, (LANES,)),
         ("stick_compressed_gain", float, (LANES,)),
-        ("nonlinear_gammatone", float, _BIQUAD),
-        ("nonlinear_lowpass", float, _BIQUAD),
-        ("hair_lowpass", float, _BIQUAD),
-        ("mso_lowpass_pole", float, _BIQUAD),
-        ("mso_lowpass_pair", float, _BIQUAD),
+        ("nonlinear_lowpass", float, _SECTION),
+        ("nonlinear_gain", float, (LANES,)),
+        ("hair_lowpass", float, _SECTION),
+        ("hair_gain", float, (LANES,)),
+        ("mso_lowpass_pole", float, _SECTION),
+        ("mso_lowpass_pair", float, _SECTION),
+        ("mso_gain", float, (LANES,)),
         ("lso_input_decay", float, (LANES,)),
         ("lso_decay", float, (LANES,)),
         ("mso_decay", float, (LANES,)),
         ("filter_memory", float, (23, 2, 2, LANES)),  # section, ear, delay element, lane
         ("average_memory", float, (2, 2, 2, LANES)),  # olive, ear, values or weights, lane
-        ("lso_history", float, (DELAY_SLOTS, 2, LANES)),
-        ("mso_history", float, (DELAY_SLOTS, 2, LANES)),
+        ("history", float, (2, DELAY_SLOTS, 2, LANES)),  # olive, slot, ear, lane
     ],
     align=True,
 )
-
-
-def new_banks(bands: int, coefficients: dict[str, Floats]) -> NDArray[Any]:
-    """Return banks at rest. Each coefficient's last axis is the band, or has length 1."""
-    count = -(-bands // LANES)
-    storage = np.zeros(count * BANK.itemsize + _CACHE_LINE_BYTES, np.uint8)
-    # A vector that straddles two cache lines costs two loads.
-    start = -storage.ctypes.data % _CACHE_LINE_BYTES
-    banks = storage[start : start + count * BANK.itemsize].view(BANK)
-    band_of_lane = np.arange(count * LANES).reshape(count, LANES)
-    for name, values in coefficients.items():
-        banks[name] = np.moveaxis(np.take(values, band_of_lane, axis=-1, mode="clip"), -2, 0)
-    return banks

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from earpoint.auditory import rms_pa
+from earpoint.auditory import AuditoryModel, rms_pa
 from earpoint.methods.auditory.features import PATTERN_SAMPLES, Feature
 from earpoint.methods.auditory.options import AuditoryOptions
 from earpoint.methods.auditory.patterns import (
@@ -79,3 +79,13 @@ def test_patterns_with_internal_noise_do_not_depend_on_blocks():
     parts = [split.push(part).values for part in np.split(audio, [HOP_SAMPLES, 4 * HOP_SAMPLES])]
     np.testing.assert_array_equal(np.concatenate(parts), extractor(True).push(audio).values)
     assert not np.array_equal(np.concatenate(parts), extractor(False).push(audio).values)
+
+
+@pytest.mark.parametrize("olives", [["lso"], ["mso"], ["lso", "mso"]])
+def test_a_pattern_is_the_feature_of_the_public_models_latest_output(olives):
+    audio, options = noise(6 * HOP_SAMPLES), AuditoryOptions(feature="both", internal_noise=True)
+    heard = AuditoryModel(noise_seed=5).process(Normalizer(60).push(audio)[0])
+    outputs = np.stack([getattr(heard, olive) for olive in olives], axis=1)
+    expected = Feature("both").extract(outputs[-PATTERN_SAMPLES:])
+    values = PatternExtractor(options, olives, 27, 27, 5).push(audio).values
+    np.testing.assert_allclose(values[-1], expected, atol=1e-5)

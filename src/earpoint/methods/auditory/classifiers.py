@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import ndimage, sparse
 
+from earpoint.methods.auditory.kernels import find_cells
 from earpoint.util.arrays import Floats, Integers
 
 BINS = 48
@@ -120,12 +121,11 @@ class NaiveBayes:
 
     def _counts(self, values: Floats, weights: Floats | float) -> sparse.csr_array:
         """Return (patterns, cells): the share of each pattern's weight that falls in each bin."""
-        cells = np.empty(values.shape, np.int32)
-        for histogram, (part, olive, band) in enumerate(np.ndindex(self.edges.shape[:-1])):
-            where = slice(None), self.part_of_row == part, olive, band
-            cells[where] = histogram * BINS + self.edges[part, olive, band].searchsorted(
-                values[where]
-            )
+        flat = np.ascontiguousarray(values, np.float32).reshape(*values.shape[:2], -1)
+        # The kernel checks no bounds, but this fails unless the patterns fit the histograms.
+        edges = self.edges.astype(float).reshape(len(self.edges), flat.shape[2], BINS - 1)
+        cells = np.empty((len(flat), len(self.part_of_row), flat.shape[2]), np.int32)
+        find_cells(flat.reshape(cells.shape), self.part_of_row, edges, cells)
         each = np.broadcast_to(weights, values.shape).reshape(len(values), -1).astype(np.float32)
         each /= each.sum(axis=1, keepdims=True) + _TINY
         starts = np.arange(len(values) + 1) * each.shape[1]

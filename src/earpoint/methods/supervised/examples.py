@@ -1,5 +1,6 @@
 """Labelled training and held-out audio without pauses, for methods that learn from examples."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -230,12 +231,14 @@ def _dry_sounds(
 def _without_pauses(sound: Sound, spans_s: Floats, sample_rate_hz: int) -> Floats:
     centred = Sound(sound.audio - sound.audio.mean(axis=0), sound.sample_rate_hz)
     audio = centred.at_rate(sample_rate_hz)
+    # A bare cut would click in both ears at once, like a source dead ahead.
+    ramp = np.arange(math.ceil(_FADE_S * sample_rate_hz)) / (_FADE_S * sample_rate_hz)
     pieces = [audio[:0]]
     for start, end in np.rint(spans_s * sample_rate_hz).astype(int):
-        piece = audio[start:end]
-        # A bare cut would click in both ears at once, like a source dead ahead.
-        ramp = np.arange(len(piece)) / (_FADE_S * sample_rate_hz)
-        pieces.append((piece.T * np.minimum(np.minimum(ramp, ramp[::-1]), 1)).T)
+        piece = audio[start:end].copy()
+        for half in (piece[: (len(piece) + 1) // 2], piece[::-1][: len(piece) // 2]):
+            half[: len(ramp)].T[...] *= ramp[: len(half)]
+        pieces.append(piece)
     return np.concatenate(pieces, dtype=np.float32)
 
 

@@ -219,7 +219,11 @@ class Probabilities:
         settled = slice(self._match_hops // 3, None)
         for truth, audio in held_out_scenes(examples, samples, scenes, rng):
             match.reset()
-            scores, matches = new_scorer(bandwidth_hz).score(audio), match.push(audio)
+            # A scene without a source only sets the threshold, which rests on the matches alone.
+            scores: Floats = np.zeros((hops, len(self.grid.azimuths_deg)), np.float32)
+            if truth != NO_SOURCE:
+                scores = new_scorer(bandwidth_hz).score(audio)
+            matches = match.push(audio)
             yield _Heard(scores[settled], matches[settled], np.full(hops, truth)[settled])
 
 
