@@ -56,6 +56,23 @@ def test_heads_give_their_cues_against_azimuth(tmp_path, capsys):
     assert {path.name for path in tmp_path.glob("*.svg")} == {"cues-head.svg", "cues-robot.svg"}
 
 
+def test_a_folder_of_responses_is_a_head_and_an_elevation_picks_its_ring(tmp_path, capsys):
+    for elevation_deg, radius_m in ((0, 0.09), (40, 0.045)):
+        head = sphere_head(30, radius_m=radius_m)
+        for azimuth_deg, taps in zip(head.azimuths_deg, head.taps, strict=True):
+            path = tmp_path / f"azi_{azimuth_deg:g}_ele_{elevation_deg}.wav"
+            write_sound(path, earpoint.Sound(taps, head.sample_rate_hz), "FLOAT")
+    level, raised = (
+        rows_of(capsys, "--head", tmp_path, "--high-hz", 100, *words)[-1]
+        for words in ([], ["--elevation", 40])
+    )
+    assert level["azimuth_deg"] == raised["azimuth_deg"] == "90.00"
+    assert float(raised["itd_s"]) == pytest.approx(float(level["itd_s"]) / 2, rel=0.02)
+    assert earpoint.cues(tmp_path, high_hz=100).itd_s[-1] == pytest.approx(
+        float(level["itd_s"]), abs=1e-7
+    )
+
+
 def test_ctrl_c_ends_stdin_and_still_gives_its_summary(monkeypatch, capsys):
     def interrupted(_):
         yield np.float32(NOISE * [1, 0.5])

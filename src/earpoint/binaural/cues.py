@@ -11,7 +11,7 @@ from earpoint.audio.inputs import Input
 from earpoint.audio.sound import Sound
 from earpoint.audio.span import Span
 from earpoint.binaural.analysis import Analysis, CueOptions
-from earpoint.binaural.heads import Head, head_cues, is_head
+from earpoint.binaural.heads import Head, head_cues, is_head, refuse_elevation
 from earpoint.binaural.result import BinauralCues, joined
 from earpoint.errors import EarpointError
 from earpoint.locating.locate import open_recording
@@ -27,7 +27,7 @@ def cues(
     *,
     summary: bool = False,
     channels: tuple[int, int] | None = None,
-    elevation_deg: float = 0.0,
+    elevation_deg: float | None = None,
     **options: Unpack[CueOptions],
 ) -> BinauralCues:
     """Measure interaural time difference, level difference and coherence in auditory bands.
@@ -38,7 +38,7 @@ def cues(
     ----------
     audio
         Anything that `locate` takes. Or a head, whose cues come against azimuth: `Responses`,
-        a `Model`, or the path of a SOFA file or a model.
+        a `Model`, or the path of a SOFA file, a folder of impulse responses or a model.
     sample_rate_hz
         The rate of an array. Everything else carries its own.
     summary
@@ -46,7 +46,7 @@ def cues(
     channels
         The left and right ear, numbered from 1. Needed where there are more than two.
     elevation_deg
-        Which ring of a SOFA file's directions to read.
+        Which ring of a SOFA file's directions to read. By default it is the horizontal one.
     **options
 
     Returns
@@ -75,12 +75,6 @@ def cues(
         refuse_elevation(elevation_deg)
         with open_recording(cast(Any, audio), sample_rate_hz, channels) as opened:
             return joined(list(sound_cues(opened, opened.blocks(), summary, settled)))
-
-
-def refuse_elevation(elevation_deg: float) -> None:
-    """Refuse an elevation for a sound, where it would be ignored."""
-    if elevation_deg:
-        raise EarpointError("`elevation_deg` picks directions from a SOFA file; leave it out")
 
 
 def sound_cues(

@@ -16,36 +16,41 @@ from earpoint.errors import EarpointError
 from earpoint.heads.cues import Cues
 from earpoint.heads.interaural import interpolate_responses, responses_of
 from earpoint.heads.responses import Responses
-from earpoint.heads.sofa import is_sofa, read_sofa
+from earpoint.heads.sofa import is_sofa
 from earpoint.methods.steered.layout import FREQUENCIES_HZ
 from earpoint.methods.steered.method import Steered
 from earpoint.models.archive import MODEL_FILE
-from earpoint.models.model import Model, as_model
+from earpoint.models.model import Model, load
+from earpoint.takes.response_files import read_head
 from earpoint.util.files import PathLike, open_to_read
 
 Head = Responses | Model | PathLike
 
 
 def is_head(source: object) -> bool:
-    """Say whether an input is a head, or a file of one, and so not a sound."""
-    if isinstance(source, str | os.PathLike):
-        return source != STDIN and (is_sofa(source) or _is_model(source))
-    return isinstance(source, Responses | Model)
+    """Say whether an input is a head, or a file or folder that holds one, and so not a sound."""
+    if not isinstance(source, str | os.PathLike):
+        return isinstance(source, Responses | Model)
+    if source in ("", STDIN):
+        return False
+    return is_sofa(source) or _is_model(source) or Path(source).is_dir()
 
 
 def head_cues(
-    head: Head, channels: tuple[int, int] | None, elevation_deg: float, options: CueOptions
+    head: Head, channels: tuple[int, int] | None, elevation_deg: float | None, options: CueOptions
 ) -> BinauralCues:
     """Return the summary of each direction's response: the cues of white noise from there."""
-    name = os.fspath(head) if isinstance(head, str | os.PathLike) else "the head"
-    if isinstance(head, str | os.PathLike) and is_sofa(head):
-        head = read_sofa(head, channels)
-    elif channels is not None or elevation_deg:
-        raise EarpointError(
-            f"{name}: has only two ears and one ring of directions; "
-            "leave out `channels` and `elevation_deg`"
-        )
-    responses = head if isinstance(head, Responses) else _responses_in(as_model(head))
+    name = "the head"
+    if isinstance(head, str | os.PathLike):
+        name = os.fspath(head)
+        head = load(head) if _is_model(head) else head
+    if channels is not None and isinstance(head, Responses | Model):
+        raise EarpointError(f"{name}: has its two ears chosen already; leave out `channels`")
+    if isinstance(head, Model):
+        refuse_elevation(elevation_deg)
+        responses = _responses_in(head)
+    else:
+        responses = read_head(head, channels, elevation_deg)
     rate_hz, span = responses.sample_rate_hz, Span.from_options(options)
     analysis = Analysis(options, rate_hz, name)
     taps = [np.concatenate([*span.cut([as_ears(pair)], rate_hz, name)]) for pair in responses.taps]
@@ -55,9 +60,15 @@ def head_cues(
     impulse = np.zeros_like(taps[0])
     impulse[0] = 1
     # A model knows only how the ears differ, and not how loud they are.
-    unit_db = analysis.summary([impulse]).level_db if head is responses else np.nan
+    unit_db = np.nan if isinstance(head, Model) else analysis.summary([impulse]).level_db
     cues = cues._replace(level_db=cues.level_db - unit_db)
     return BinauralCues(name, analysis.centres_hz, *cues, azimuth_deg=responses.azimuths_deg)
+
+
+def refuse_elevation(elevation_deg: float | None) -> None:
+    """Refuse an elevation for a sound or a model, where it would be ignored."""
+    if elevation_deg is not None:
+        raise EarpointError("`elevation_deg` picks directions from a SOFA file; leave it out")
 
 
 def _is_model(path: PathLike) -> bool:

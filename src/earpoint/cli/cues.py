@@ -13,8 +13,8 @@ from earpoint.audio.files import STDIN, AudioInput
 from earpoint.audio.inputs import Input, bytes_of, name_of, open_input
 from earpoint.audio.span import Span, SpanOptions
 from earpoint.binaural.analysis import CueOptions
-from earpoint.binaural.cues import refuse_elevation, sound_cues
-from earpoint.binaural.heads import head_cues, is_head
+from earpoint.binaural.cues import sound_cues
+from earpoint.binaural.heads import head_cues, is_head, refuse_elevation
 from earpoint.binaural.result import CUE_NAMES, BinauralCues, CuePool
 from earpoint.cli import options
 from earpoint.cli.batch import Advance, write_in_order
@@ -32,6 +32,13 @@ _WIDTHS = {"time_s": len("36000.00"), "itd_s": len("-0.000500")}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser, "sounds, folders of them, or - for stdin; or SOFA files and models")
     parser.add_argument(
+        "--head",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="a folder of impulse responses, named by angle, as one head; may be repeated",
+    )
+    parser.add_argument(
         "--summary", action="store_true", help="one row for each band, from the whole sound"
     )
     options.add_format(parser)
@@ -41,7 +48,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--elevation",
         dest="elevation_deg",
         type=float,
-        default=0.0,
         metavar="DEG",
         help="which ring of a SOFA file's directions to read (default: 0)",
     )
@@ -54,16 +60,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    inputs, raw = read_inputs(arguments, "measure")
+    inputs, raw = read_inputs(arguments, "measure", arguments.head)
     given = options.given_options(arguments, declared_options(CueOptions))
     Span.from_options(given)
-    heads = {is_head(item) for item in inputs}
+    # Any other folder that is left holds no audio, and fails in its turn.
+    heads = {item in arguments.head or (is_head(item) and not _is_folder(item)) for item in inputs}
     if len(heads) > 1:
         raise EarpointError("heads and sounds have different columns; give them one kind at a time")
     if True not in heads:
         refuse_elevation(arguments.elevation_deg)
     measure = _Measure(
         settle_options(CueOptions, given),
+        True in heads,
         arguments.summary,
         arguments.channels,
         arguments.elevation_deg,
@@ -86,12 +94,17 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
+def _is_folder(item: Input) -> bool:
+    return not isinstance(item, tuple) and Path(item).is_dir()
+
+
 @dataclass(frozen=True)
 class _Measure:
     options: CueOptions
+    of_heads: bool
     summary: bool
     channels: tuple[int, int] | None
-    elevation_deg: float
+    elevation_deg: float | None
     raw: RawPcm | None
 
     def write_rows(
@@ -127,7 +140,7 @@ class _Measure:
                     raise
                 interrupts.append(interrupt)
 
-        if is_head(item):
+        if self.of_heads:
             yield head_cues(item, self.channels, self.elevation_deg, self.options)
             advance(size_bytes)
             return

@@ -1,7 +1,7 @@
 """What the commands that read many recordings share: arguments, and reading."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from earpoint.audio.decoder import RawPcm
@@ -34,9 +34,11 @@ def add_inputs(parser: argparse.ArgumentParser, help: str) -> None:
     )
 
 
-def read_inputs(arguments: argparse.Namespace, verb: str) -> tuple[list[Input], RawPcm | None]:
+def read_inputs(
+    arguments: argparse.Namespace, verb: str, more: Sequence[Input] = ()
+) -> tuple[list[Input], RawPcm | None]:
     """Return the inputs and the layout of stdin. `verb` is what the command does."""
-    inputs = [*expand_folders(arguments.files), *map(tuple, arguments.pair)]
+    inputs = [*expand_folders(arguments.files), *map(tuple, arguments.pair), *more]
     raw = options.raw_pcm(arguments)
     if not inputs:
         raise EarpointError(f"nothing to {verb}; name a recording, a folder, or - for stdin")
