@@ -12,10 +12,13 @@ from matplotlib.figure import Figure
 from support.scenes import scene, write_sound
 
 import earpoint
+from earpoint import angles
 from earpoint.cli.main import main
+from earpoint.methods import gcc
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 FUNCTIONS = [name for name in earpoint.__all__ if inspect.isfunction(getattr(earpoint, name))]
+DOCUMENTED = re.compile(r"^(Returns|Yields)\n-+$.*^>>> ", re.M | re.S)
 TRACKING = {"sources", "min_confidence", "memory_s", "jump_deg", "offset_deg"}
 
 
@@ -27,7 +30,29 @@ def talk():
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_function_says_what_it_returns_and_gives_an_example(name):
     text = inspect.getdoc(getattr(earpoint, name))
-    assert re.search(r"^(Returns|Yields)\n-+$.*^>>> ", text, re.M | re.S)
+    assert DOCUMENTED.search(text)
+
+
+def public_parts():
+    """The functions and methods of the public modules beside `earpoint` itself."""
+    modules = [import_module(f"earpoint.methods.gcc.{name}") for name in gcc.__all__] + [angles]
+    things = [getattr(earpoint.auditory, name) for name in earpoint.auditory.__all__]
+    for module in modules:
+        things += [x for x in vars(module).values() if inspect.getmodule(x) is module]
+    for thing in things:
+        members = (
+            [getattr(thing, name) for name in vars(thing)] if inspect.isclass(thing) else [thing]
+        )
+        for member in members:
+            written = inspect.isfunction(member) or inspect.ismethod(member)
+            if written and not member.__name__.startswith("_"):
+                yield member
+
+
+def test_the_public_modules_say_what_each_part_returns_and_give_an_example():
+    texts = {part.__qualname__: inspect.getdoc(part) or "" for part in public_parts()}
+    assert {"wrap_deg", "Cochlea.process", "FisherDiscriminant.fit"} < texts.keys()
+    assert [name for name, text in texts.items() if not DOCUMENTED.search(text)] == []
 
 
 def test_the_docs_and_examples_import_only_what_is_public():

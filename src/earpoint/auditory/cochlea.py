@@ -55,7 +55,17 @@ class Drnl:
 
     @classmethod
     def human(cls, centres_hz: Floats | None = None) -> Self:
-        """Return the average listener's bands, by default at `erb_centres_hz()`."""
+        """Return the average listener's bands, by default at `erb_centres_hz()`.
+
+        Returns
+        -------
+        Drnl
+
+        Examples
+        --------
+        >>> Drnl.human(np.array([500, 1000])).nonlinear_bandwidth_hz.round()
+        array([114., 195.])
+        """
         centres = erb_centres_hz() if centres_hz is None else np.array(centres_hz, float, ndmin=1)
         if centres.ndim != 1 or not centres.size or not np.all(centres > 0):
             raise EarpointError("centres_hz must be a list of one or more positive frequencies")
@@ -75,7 +85,18 @@ class Drnl:
         )
 
     def coefficients(self, sample_rate_hz: float) -> dict[str, Floats]:
-        """Return the gains, (bands,), and the biquads, (5, bands): b0, b1, b2, a1, a2."""
+        """Return both paths' gains and filters at a sample rate, by name.
+
+        Returns
+        -------
+        dict of str to ndarray
+            Each gain is (bands,). Each biquad is (5, bands): b0, b1, b2, a1 and a2.
+
+        Examples
+        --------
+        >>> Drnl.human().coefficients(44_100)["linear_gammatone"].shape
+        (5, 27)
+        """
         highest_hz = max(self.linear_hz.max(), self.nonlinear_hz.max())
         if highest_hz >= sample_rate_hz / 2:
             raise EarpointError(

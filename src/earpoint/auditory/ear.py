@@ -101,7 +101,18 @@ class Ear:
         self._work = new_records(room, self._earlier.dtype)
 
     def process(self, pressure_pa: Floats) -> Floats:
-        """Turn pressure in Pa, (samples, 2), into stapes velocity in m/s, (samples, 2)."""
+        """Turn pressure at the ears, (samples, 2) in Pa, into the velocity of the stapes.
+
+        Returns
+        -------
+        ndarray
+            (samples, 2), in m/s.
+
+        Examples
+        --------
+        >>> Ear().process(np.zeros((441, 2))).shape
+        (441, 2)
+        """
         pressure_pa = checked_signal(pressure_pa, "pressure_pa", 2)
         padded = np.ascontiguousarray(np.hstack([self._earlier, pressure_pa.T]))
         self._earlier = padded[:, len(pressure_pa) :].copy()

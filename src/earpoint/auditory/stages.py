@@ -156,7 +156,20 @@ class Cochlea:
         self._chain = Chain(Stages.COCHLEA, drnl, sample_rate_hz)
 
     def process(self, stapes_m_per_s: Floats) -> Floats:
-        """Turn stapes velocity, (samples, 2), into basilar velocity, (samples, 2, bands), m/s."""
+        """Turn stapes velocity, (samples, 2) in m/s, into that of the basilar membrane.
+
+        Returns
+        -------
+        ndarray
+            (samples, 2, bands), in m/s.
+
+        Examples
+        --------
+        >>> cochlea, times_s = Cochlea(), np.arange(4410)[:, None] / 44_100
+        >>> basilar = cochlea.process(1e-8 * np.sin(2 * np.pi * 500 * times_s) * [1, 1])
+        >>> print(cochlea.centres_hz[basilar[:, 0].std(axis=0).argmax()].round(-2))
+        500.0
+        """
         return self._chain.run(stapes_m_per_s, "stapes_m_per_s", samples_per_row=1)[0]
 
 
@@ -167,7 +180,18 @@ class HairCells:
         self._chain = Chain(Stages.HAIR_CELLS, bands, sample_rate_hz)
 
     def process(self, basilar_m_per_s: Floats) -> Floats:
-        """Turn basilar velocity into the hair cells' output: both (samples, 2, bands), m/s."""
+        """Turn basilar velocity, (samples, 2, bands) in m/s, into the hair cells' output.
+
+        Returns
+        -------
+        ndarray
+            (samples, 2, bands), in m/s.
+
+        Examples
+        --------
+        >>> float(HairCells(bands=1).process(np.full((441, 2, 1), -1e-6)).max())
+        0.0
+        """
         return self._chain.run(basilar_m_per_s, "basilar_m_per_s", samples_per_row=1)[0]
 
 
@@ -186,7 +210,18 @@ class SuperiorOlives:
         self._chain = Chain(Stages.OLIVES, bands, sample_rate_hz, noise_seed)
 
     def process(self, hair_cells_m_per_s: Floats) -> Lateralization:
-        """Compare the ears' hair cells, (samples, 2, bands) in m/s, band by band."""
+        """Compare the ears' hair cells, (samples, 2, bands) in m/s, band by band.
+
+        Returns
+        -------
+        Lateralization
+
+        Examples
+        --------
+        >>> louder_on_the_right = np.full((441, 2, 1), [[1e-6], [2e-6]])
+        >>> bool(SuperiorOlives(bands=1).process(louder_on_the_right).lso[-1, 0] > 0)
+        True
+        """
         _, olives = self._chain.run(hair_cells_m_per_s, "hair_cells_m_per_s", samples_per_row=0)
         return Lateralization(olives[:, 0], olives[:, 1])
 
@@ -223,6 +258,18 @@ class AuditoryModel:
         return Lateralization(olives[:, 0], olives[:, 1])
 
     def process_with_hair_cells(self, pressure_pa: Floats) -> tuple[Lateralization, Floats]:
-        """Do as `process`, and also return the hair cells' output, (samples, 2, bands) in m/s."""
+        """Do as `process`, and also return the hair cells' output.
+
+        Returns
+        -------
+        tuple of Lateralization and ndarray
+            The array is (samples, 2, bands), in m/s.
+
+        Examples
+        --------
+        >>> olives, hair_cells = AuditoryModel().process_with_hair_cells(np.zeros((441, 2)))
+        >>> olives.mso.shape, hair_cells.shape
+        ((441, 27), (441, 2, 27))
+        """
         hair, olives = self._chain.run(self._ear.process(pressure_pa), "stapes", samples_per_row=1)
         return Lateralization(olives[:, 0], olives[:, 1]), hair

@@ -32,6 +32,16 @@ class FisherDiscriminant:
 
         Every class needs an example. A singular covariance, from too few examples or from ones
         without noise, has its empty directions given a small variance.
+
+        Returns
+        -------
+        FisherDiscriminant
+
+        Examples
+        --------
+        >>> waveforms = np.array([[0.0, 1.0], [0.0, 3.0], [5.0, 0.0]])
+        >>> FisherDiscriminant.fit(waveforms, np.array([0, 0, 1]), classes=2).means.tolist()
+        [[0.0, 2.0], [5.0, 0.0]]
         """
         floor = _VARIANCE_FLOOR * (float(waveforms.var(axis=0, dtype=float).mean()) or 1.0)
         means, whiteners = [], []
@@ -44,7 +54,19 @@ class FisherDiscriminant:
         return cls(np.array(means), np.array(whiteners))
 
     def scores(self, waveforms: Floats) -> Floats:
-        """Return log-likelihoods, (waveforms, classes)."""
+        """Return the log-likelihood of each class for (waveforms, lags).
+
+        Returns
+        -------
+        ndarray
+            (waveforms, classes).
+
+        Examples
+        --------
+        >>> fisher = FisherDiscriminant.fit(np.eye(3), np.arange(3), classes=3)
+        >>> fisher.scores(np.array([[0.1, 0.2, 0.9]])).argmax(axis=1)
+        array([2])
+        """
         projection, log_scales = self._projection
         # With the waveforms along the last axis, the sum of squares runs in vector lanes.
         extended = np.ones((len(projection), len(waveforms)), np.float32)

@@ -20,6 +20,16 @@ def peak_lags(waveforms: Floats) -> Floats:
     Parameters
     ----------
     waveforms : (waveforms, 2 * max_lag + 1)
+
+    Returns
+    -------
+    ndarray
+        (waveforms,). A source on the left gives a negative lag.
+
+    Examples
+    --------
+    >>> peak_lags(np.array([[0.0, 0.5, 1.0, 0.5, 0.0], [0.0, 1.0, 1.0, 0.0, -2.0]]))
+    array([ 0. , -0.5])
     """
     lags, spline = _spline(waveforms.shape[1] // 2)
     blocks = np.array_split(waveforms, len(waveforms) // _ROWS_PER_BLOCK + 1)
@@ -51,11 +61,33 @@ class PeakHistograms:
 
     @classmethod
     def fit(cls, waveforms: Floats, labels: Integers, classes: int, bins: int = 41) -> Self:
-        """Count the peaks of (waveforms, lags), whose labels run from 0 to `classes` - 1."""
+        """Count the peaks of (waveforms, lags), whose labels run from 0 to `classes` - 1.
+
+        Returns
+        -------
+        PeakHistograms
+
+        Examples
+        --------
+        >>> PeakHistograms.fit(np.eye(3), np.arange(3), classes=3).log_probabilities.shape
+        (41, 3)
+        """
         counts = np.full((bins, classes), _PRIOR_COUNT)
         np.add.at(counts, (_peak_bins(waveforms, bins), labels), 1)
         return cls(np.log(counts / counts.sum(axis=0)).astype(np.float32))
 
     def scores(self, waveforms: Floats) -> Floats:
-        """Return log-likelihoods, (waveforms, classes)."""
+        """Return the log-likelihood of each class for (waveforms, lags).
+
+        Returns
+        -------
+        ndarray
+            (waveforms, classes).
+
+        Examples
+        --------
+        >>> histograms = PeakHistograms.fit(np.eye(3), np.arange(3), classes=3)
+        >>> histograms.scores(np.array([[0.1, 0.2, 0.9]])).argmax(axis=1)
+        array([2])
+        """
         return self.log_probabilities[_peak_bins(waveforms, len(self.log_probabilities))]

@@ -26,7 +26,18 @@ class Kernel:
     gamma: float = 2.0
 
     def __call__(self, first: Floats, second: Floats) -> Floats:
-        """Return the inner products of (n, lags) with (m, lags), as (n, m)."""
+        """Return the inner products of (n, lags) with (m, lags), in the kernel's space.
+
+        Returns
+        -------
+        ndarray
+            (n, m).
+
+        Examples
+        --------
+        >>> Kernel("polynomial", degree=2)(np.array([[1.0, 2.0]]), np.eye(2))
+        array([[4., 9.]])
+        """
         products: Floats = first @ second.T
         if self.name == "linear":
             return products
@@ -63,11 +74,34 @@ class KernelPerceptron:
 
     @classmethod
     def blank(cls, kernel: Kernel, lags: int, classes: int, budget: int | None = None) -> Self:
-        """Return a perceptron that has seen nothing."""
+        """Return a perceptron that has seen nothing.
+
+        Returns
+        -------
+        KernelPerceptron
+
+        Examples
+        --------
+        >>> KernelPerceptron.blank(Kernel(), lags=27, classes=19).supports.shape
+        (0, 27)
+        """
         return cls(kernel, np.empty((0, lags)), np.empty((0, classes)), budget)
 
     def scores(self, waveforms: Floats) -> Floats:
-        """Return each class's inner product with (waveforms, lags), as (waveforms, classes)."""
+        """Return each class's inner product with (waveforms, lags).
+
+        Returns
+        -------
+        ndarray
+            (waveforms, classes).
+
+        Examples
+        --------
+        >>> blank = KernelPerceptron.blank(Kernel(), lags=3, classes=3)
+        >>> learned = blank.partial_fit(np.eye(3), np.arange(3))
+        >>> learned.scores(np.array([[0.1, 0.2, 0.9]])).argmax(axis=1)
+        array([2])
+        """
         blocks = np.array_split(waveforms.astype(float), len(waveforms) // _ROWS_PER_BLOCK + 1)
         return np.concatenate([self.kernel(rows, self.supports) @ self.weights for rows in blocks])
 
@@ -76,6 +110,16 @@ class KernelPerceptron:
 
         With `average`, the copy holds the mean of the hyperplanes over this pass instead of the
         last ones, which are tossed about by the latest few mistakes.
+
+        Returns
+        -------
+        KernelPerceptron
+
+        Examples
+        --------
+        >>> blank = KernelPerceptron.blank(Kernel(), lags=3, classes=3, budget=2)
+        >>> len(blank.partial_fit(np.eye(3), np.arange(3)).supports)
+        2
         """
         supports, weights = self.supports, self.weights.copy()
         # What must be taken from the last weights to give their mean over the pass.

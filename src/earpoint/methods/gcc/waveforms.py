@@ -28,7 +28,18 @@ SEGMENTS_PER_BLOCK = 256
 
 
 def max_lag_for(head: Responses) -> int:
-    """Return the paper's l at 16 kHz: just past the longest interaural delay of a head."""
+    """Return the paper's l at 16 kHz: just past the longest interaural delay of a head.
+
+    Returns
+    -------
+    int
+        In samples.
+
+    Examples
+    --------
+    >>> max_lag_for(earpoint.sphere_responses(0.0875))
+    12
+    """
     return math.ceil(float(np.abs(interaural_delays_s(head)).max()) * SAMPLE_RATE_HZ) + 1
 
 
@@ -64,15 +75,38 @@ class Correlator:
     level_free: bool = False
 
     def waveforms(self, audio: Floats, every: int = 1) -> Floats:
-        """Return float32 (waveforms, lags) for whole (samples, 2) audio.
+        """Return the waveforms of whole audio, (samples, 2) at 16 kHz.
 
         The first is of the first `smoothing` segments, and one follows each `every` more.
+
+        Returns
+        -------
+        ndarray
+            float32 (waveforms, 2 * `max_lag` + 1).
+
+        Examples
+        --------
+        >>> audio = earpoint.read_ears("talk.wav").at_rate(16_000)
+        >>> Correlator(max_lag=13).waveforms(audio).shape
+        (331, 27)
         """
         blocks = list(self.blocks(audio, every))
         return np.concatenate([np.empty((0, 2 * self.max_lag + 1), np.float32), *blocks])
 
     def blocks(self, audio: Floats, every: int = 1) -> Iterator[Floats]:
-        """Yield the rows of `waveforms`, a few at a time."""
+        """Yield the rows of `waveforms`, a few at a time.
+
+        Yields
+        ------
+        ndarray
+            float32 (waveforms, lags).
+
+        Examples
+        --------
+        >>> audio = earpoint.read_ears("talk.wav").at_rate(16_000)
+        >>> sum(len(rows) for rows in Correlator(max_lag=13).blocks(audio))
+        331
+        """
         length, step = self.segment_samples, self.step_samples
         history = MovingSum(self.smoothing)
 
@@ -89,10 +123,20 @@ class Correlator:
     def correlate(
         self, audio: Floats, history: MovingSum, every: int = 1, band_share: float = 1.0
     ) -> Floats:
-        """Turn (samples, 2) that holds a stream's next segments into (segments // `every`, lags).
+        """Return the waveforms of a stream's next segments, which (samples, 2) audio holds.
 
         `history` carries the last `smoothing` spectra between calls. Only the lowest
         `band_share` of the spectrum counts.
+
+        Returns
+        -------
+        ndarray
+            float32 (segments // `every`, lags).
+
+        Examples
+        --------
+        >>> Correlator(max_lag=5).correlate(np.zeros((352, 2)), MovingSum(1)).shape
+        (2, 11)
         """
         bins = int(min(band_share, 1) * (self.fft_size // 2)) + 1
         left, right = self._spectra(audio)[..., :bins]
@@ -108,7 +152,18 @@ class Correlator:
         return waveforms[:, : 2 * self.max_lag + 1]
 
     def equalized_by(self, sounds: Iterable[Floats]) -> Self:
-        """Return a copy that equalizes by the mean power in both ears of (samples, 2) sounds."""
+        """Return a copy that equalizes by the mean power in both ears of (samples, 2) sounds.
+
+        Returns
+        -------
+        Correlator
+
+        Examples
+        --------
+        >>> audio = earpoint.read_ears("talk.wav").at_rate(16_000)
+        >>> Correlator(max_lag=13).equalized_by([audio]).mean_power.shape
+        (257,)
+        """
         total, count = np.zeros(self.fft_size // 2 + 1), 0
         for audio in sounds:
             spectra = self._spectra(audio)

@@ -20,6 +20,16 @@ class WidrowHoff:
         """Make one pass of least-mean-squares updates over (waveforms, lags), in the given order.
 
         `rate` is relative to the waveforms' mean energy, so that their scale does not matter.
+
+        Returns
+        -------
+        WidrowHoff
+
+        Examples
+        --------
+        >>> waveforms, azimuths_deg = np.tile([[1.0], [-1.0]], (400, 1)), np.tile([30, -30], 400)
+        >>> WidrowHoff.fit(waveforms, azimuths_deg).weights.round()
+        array([30.])
         """
         scale = float(np.sqrt(np.mean(waveforms**2) * waveforms.shape[1])) or 1.0
         inputs = np.column_stack([waveforms / scale, np.ones(len(waveforms))])
@@ -29,5 +39,16 @@ class WidrowHoff:
         return cls(weights[:-1] / scale, float(weights[-1]))
 
     def predict_deg(self, waveforms: Floats) -> Floats:
-        """Return an azimuth for each waveform."""
+        """Return an azimuth for each of (waveforms, lags).
+
+        Returns
+        -------
+        ndarray
+            (waveforms,), in degrees.
+
+        Examples
+        --------
+        >>> WidrowHoff(np.array([30.0, -30.0]), bias_deg=5).predict_deg(np.eye(2))
+        array([ 35., -25.])
+        """
         return waveforms @ self.weights + self.bias_deg
