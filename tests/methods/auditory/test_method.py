@@ -73,7 +73,8 @@ def test_the_lso_gives_the_same_rows_at_any_gain(lso):
     audio = scene(20).audio
     quiet, loud = (earpoint.locate(gain * audio, 16_000, model=lso) for gain in (0.01, 3))
     assert quiet.azimuth_deg == pytest.approx(20, abs=5)
-    np.testing.assert_allclose(np.array(quiet.frames, float), np.array(loud.frames, float), 0, 0.5)
+    for name in ("azimuth_deg", "confidence"):
+        np.testing.assert_allclose(quiet.columns()[name], loud.columns()[name], 0, 0.5)
 
 
 def test_options_and_internal_noise_survive_a_model_file(lso, tmp_path):

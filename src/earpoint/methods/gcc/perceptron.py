@@ -12,8 +12,6 @@ KernelName: TypeAlias = Literal["linear", "polynomial", "rbf"]
 _ROWS_PER_BLOCK = 128
 # Stored waveforms may be nearly alike, which leaves their Gram matrix nearly singular.
 _RIDGE = 1e-8
-# Classes with the same history tie, but a matrix product may round their scores apart.
-_TIE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -161,12 +159,11 @@ def _uniform_updates(scores: Floats, labels: Integers, gram: Floats) -> Floats:
 
     Returns (waveforms, classes): how much of each waveform joins each hyperplane.
     """
+    from earpoint.methods.gcc.kernels import learn_in_turn
+
+    # The kernel checks no bounds.
+    if len(labels) != len(scores) or not 0 <= np.min(labels) <= np.max(labels) < scores.shape[1]:
+        raise ValueError(f"each waveform needs a label from 0 to {scores.shape[1] - 1}")
     updates = np.zeros_like(scores)
-    for row, label in enumerate(labels):
-        current = scores[row] + gram[row, :row] @ updates[:row]
-        rivals = current >= current[label] - _TIE * gram[row, row]
-        count = np.count_nonzero(rivals) - 1
-        if count:
-            updates[row, rivals] = -1 / count
-            updates[row, label] = 1
+    learn_in_turn(scores, np.asarray(labels), gram, updates)
     return updates

@@ -229,8 +229,10 @@ def _dry_sounds(
 
 
 def _without_pauses(sound: Sound, spans_s: Floats, sample_rate_hz: int) -> Floats:
-    centred = Sound(sound.audio - sound.audio.mean(axis=0), sound.sample_rate_hz)
-    audio = centred.at_rate(sample_rate_hz)
+    centred = sound.audio.astype(np.float32)
+    for channel in np.atleast_2d(centred.T):  # Several times quicker than both ears at once.
+        channel -= channel.mean()
+    audio = Sound(centred, sound.sample_rate_hz).at_rate(sample_rate_hz)
     # A bare cut would click in both ears at once, like a source dead ahead.
     ramp = np.arange(math.ceil(_FADE_S * sample_rate_hz)) / (_FADE_S * sample_rate_hz)
     pieces = [audio[:0]]
