@@ -10,7 +10,6 @@ from earpoint.audio.inputs import Input, bytes_of, distinct_stems, expand_folder
 from earpoint.cli import options
 from earpoint.cli.batch import Advance
 from earpoint.errors import EarpointError
-from earpoint.heads.yaw import read_yaw
 from earpoint.locating.job import Job, Pass, RecordingOptions, prepare_job
 from earpoint.output.figures import IMAGE_FILE, check_figure_path
 from earpoint.tracking.estimates import Estimate
@@ -83,6 +82,8 @@ def read_recordings(
     inputs, raw = read_inputs(arguments, verb)
     yaw = arguments.yaw
     if yaw is not None:
+        from earpoint.heads.yaw import read_yaw
+
         yaw = read_yaw(yaw, yaw_positive=arguments.yaw_positive, yaw_unit=arguments.yaw_unit)
     given = options.given_options(arguments, declared_options(RecordingOptions))
     return inputs, prepare_job(arguments.model, arguments.channels, yaw, given), raw

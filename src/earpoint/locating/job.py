@@ -13,7 +13,6 @@ from earpoint.audio.playback.settings import PlaybackOptions
 from earpoint.audio.span import Span, SpanOptions
 from earpoint.audio.wiring.findings import Finding
 from earpoint.errors import EarpointError, warn
-from earpoint.heads.yaw import RecordedYaw, yaw_over_time
 from earpoint.locating.overview import EvidencePool
 from earpoint.models.model import Model, as_model
 from earpoint.tracking.estimates import Estimate
@@ -51,6 +50,8 @@ def prepare_job(
     """Load and check what all inputs share, so that a fault in it is reported once."""
     settled, span = settle_options(TrackingOptions, options), Span.from_options(options)
     if yaw is not None and not callable(yaw):
+        from earpoint.heads.yaw import yaw_over_time
+
         yaw = yaw_over_time(yaw)
     model = as_model(model)
     ears = model.channels if channels is None else channels
@@ -120,6 +121,10 @@ class Pass:
 
     def _check_yaw(self, length_s: float | None) -> None:
         """Refuse a log that belongs to other audio, before any row if the length is known."""
+        if self.yaw is None:
+            return
+        from earpoint.heads.yaw import RecordedYaw
+
         if isinstance(self.yaw, RecordedYaw):
             try:
                 self.yaw.check_counts_seconds(length_s)
