@@ -17,7 +17,7 @@ Kind = Literal["measured", "recorded", "generic"]
 # Twins that differ by less than this, as on a sphere or a bar, cannot be told apart in a room.
 _LEAST_FRONT_BACK_DIFFERENCE_DB = 1.5
 # Nearer to a measured direction than this, plain interpolation does as well as a fitted geometry.
-_INTERPOLATED_DEG = 10.0
+INTERPOLATED_DEG = 10.0
 _UNMEASURED_SIDE_DEG = 25.0
 
 
@@ -64,7 +64,7 @@ class Table:
         measured_deg = np.sort(wrap_deg(cues.azimuths_deg))
         spacing_deg = float(np.median(np.diff(measured_deg)))
         grid = CIRCLE if _surrounds_the_head(measured_deg) else FRONT
-        unmeasured = _gaps_deg(grid, measured_deg) > _INTERPOLATED_DEG
+        unmeasured = _gaps_deg(grid, measured_deg) > INTERPOLATED_DEG
         cues = with_directions(cues, grid.azimuths_deg[unmeasured])
         if not grid.mirrored and not _tells_front_from_back(cues):
             grid = FRONT
