@@ -169,6 +169,9 @@ def _run_live(arguments: argparse.Namespace) -> int:
     output = Path(arguments.output)
     if arguments.channels is None and arguments.update is not None:
         arguments.channels = load(arguments.update).channels
+    if arguments.angles is None and _chosen_method(arguments).name != DEFAULT_METHOD:
+        # Only the default method fits a geometry to few takes.
+        arguments.angles = _angles_deg("90:-90:15")
     path = Path(arguments.source or output.parent / f"{output.stem}-takes")
     folder = TakeFolder(path, arguments.channels)
     _check_live(arguments, folder)
