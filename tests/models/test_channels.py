@@ -54,6 +54,14 @@ def test_a_choice_of_channels_and_a_file_of_the_ears_alone_still_hold(tmp_path):
         earpoint.locate(EARS, 16_000, model=model, channels=(3, 4))
 
 
+def test_ego_noise_in_an_array_has_the_same_channels():
+    swapped = Sound(EARS[:, ::-1], 16_000)
+    model = earpoint.calibrate(HEAD, ego_noise=swapped, channels=(2, 1))
+    plain = earpoint.calibrate(HEAD, ego_noise=Sound(EARS, 16_000))
+    learned, expected = (each.method.state().arrays["ego_covariance"] for each in (model, plain))
+    np.testing.assert_allclose(learned, expected, rtol=1e-4, atol=1e-6)
+
+
 def test_models_of_different_channels_are_not_compared_by_guessing(tmp_path):
     models = [calibrated(tmp_path, (3, 4), 4), calibrated(tmp_path, (2, 1), 2)]
     with pytest.raises(EarpointError, match="different channels"):
