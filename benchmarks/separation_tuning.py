@@ -27,9 +27,8 @@ _HEADS = ("tub-kemar", "cipic-021", "hutubs-10", "cipic-050", "hutubs-24", "mit-
 _SAMPLES = 8 * RATE_HZ
 _TRIED: dict[ModuleType, dict[str, tuple[object, ...]]] = {
     dereverberation: {
-        "TAPS": (8, 14),
+        "TAPS": ((10,), (10, 10), (4, 14)),
         "DELAY_FRAMES": (1, 3),
-        "PASSES": (1, 3),
         "POWER_FLOOR": (0.03, 0.3),
         "CHANCE_FRAMES": (0, 4),
     },

@@ -4,9 +4,13 @@ import runpy
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
-from support.scenes import scene
+from support.scenes import scene, write_sound
 from support.sound_server import RATE_HZ, Command, sound_server
+from support.voices import interview
+
+from earpoint import Sound
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -29,3 +33,14 @@ def test_a_callback_feeds_a_stream():
         example.process.send_signal(signal.SIGINT)
         assert example.finish() == 0
     assert sorted(azimuths_deg)[2] == pytest.approx(-35, abs=6)
+
+
+def test_the_recognizer_is_given_each_turn_of_an_interview_in_its_speakers_voice(tmp_path):
+    audio, truth = interview()
+    path = write_sound(tmp_path / "interview.wav", Sound(audio, 16_000))
+    transcript = runpy.run_path(EXAMPLES / "transcribe_interview.py")["transcript"]
+    turns = list(transcript(path, lambda voice: voice))
+    assert [turn.azimuth_deg for turn, _ in turns] == pytest.approx([40, -30, 40], abs=8)
+    for (turn, voice), (*_, azimuth_deg) in zip(turns, truth[:3], strict=True):
+        ear = audio[round(turn.start_s * 16_000) :, int(azimuth_deg < 0)][: len(voice)]
+        assert np.corrcoef(voice, ear)[0, 1] > 0.8

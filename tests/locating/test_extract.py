@@ -2,6 +2,7 @@
 
 import csv
 import io
+import resource
 import subprocess
 import sys
 import tracemalloc
@@ -168,6 +169,18 @@ def test_an_interruption_leaves_no_file(path, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         earpoint.extract_files(path, "voices", on_progress=interrupt_once_writing)
+    assert files_in(tmp_path) == ["both.wav"]
+
+
+def test_a_full_disk_is_named_and_leaves_no_file(path, tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "earpoint", "extract", path, "-o", "voices"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert ".wav: cannot be written" in done.stderr
     assert files_in(tmp_path) == ["both.wav"]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import soundfile
@@ -38,6 +39,13 @@ def sound_writer(
         with soundfile.SoundFile(
             path, "w", round(sample_rate_hz), channels, "PCM_24", format=name
         ) as file:
-            yield file.write
+            yield partial(_write, file)
     except soundfile.LibsndfileError as error:
         raise OSError(error.error_string) from error
+
+
+def _write(file: soundfile.SoundFile, block: Floats) -> None:
+    try:
+        file.write(block)
+    except AssertionError:  # That is how soundfile reports a short write.
+        raise OSError("the disk may be full") from None

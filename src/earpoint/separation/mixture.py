@@ -5,6 +5,7 @@ for each of its stays, which starts from the head's and is fitted to the room.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -70,8 +71,8 @@ class Mixture:
             distances = self._distances(products, len(odds))
             shares = posterior(distances, weights)
             if remaining:
-                weights = (_weights(shares, local=remaining <= LOCAL_PASSES) + _LEAST_WEIGHT) * odds
-                self._refit(products, shares / distances, sharing, prior)
+                weights = _weights(shares, odds, local=remaining <= LOCAL_PASSES)
+                self._refit(products, np.divide(shares, distances, out=shares), sharing, prior)
         self.variances: Floats = shares * distances / 2
 
     def parts(self) -> Iterator[tuple[int, Stay, Floats]]:
@@ -102,18 +103,22 @@ def _regular(covariances: Floats) -> Floats:
     return with_unit_determinant(covariances / power + _LOADING * UNRELATED[:, None])
 
 
-def _weights(shares: Floats, *, local: bool) -> Floats:
-    """Return each class's mean share in each frame, or else around each point."""
+def _weights(shares: Floats, odds: Floats, *, local: bool) -> Floats:
+    """Return the odds times each class's mean share in each frame, or else around each point."""
     if not local:
-        return np.asarray(shares.mean(axis=2, keepdims=True))
-    bins = shares.shape[2]
-    centres = np.linspace(0, bins - 1, bins // LOCAL_BINS + 1)
-    bands = np.maximum(
-        1 - np.abs(np.arange(bins) - centres[:, None]) / centres[1], 0, dtype=np.float32
-    )
-    pooling = (bands / bands.sum(axis=1, keepdims=True)).T
-    weights: Floats = smooth_over_frames(shares @ pooling) @ bands
-    return weights
+        weights: Floats = odds * (shares.mean(axis=2, keepdims=True) + _LEAST_WEIGHT)
+        return weights
+    bands = _bands(shares.shape[2], LOCAL_BINS)
+    means = smooth_over_frames(shares @ (bands / bands.sum(axis=1, keepdims=True)).T)
+    return (odds * (means + _LEAST_WEIGHT)) @ bands
+
+
+@cache
+def _bands(bins: int, spacing: int) -> Floats:
+    """Return (bands, bins) triangles that add up to 1."""
+    centres = np.linspace(0, bins - 1, bins // spacing + 1)
+    bands: Floats = np.maximum(1 - np.abs(np.arange(bins) - centres[:, None]) / centres[1], 0)
+    return bands.astype(np.float32)
 
 
 def smooth_over_frames(values: Floats) -> Floats:

@@ -76,7 +76,7 @@ class Separator:
         self, audio: Floats, start_s: float, paths: Mapping[int, Path], wanted: Sequence[int]
     ) -> Floats:
         sources = np.zeros((len(wanted), len(audio)), np.float32)
-        present = _present(paths, start_s, start_s + len(audio) / self._rate_hz)
+        present = _present(paths, wanted, start_s, start_s + len(audio) / self._rate_hz)
         ceiling = max(np.abs(audio).max(), HIGHEST_PEAK)
         audio = audio - audio.mean(axis=0, dtype=np.float64).astype(np.float32)
         peak = np.abs(audio).max()
@@ -153,11 +153,14 @@ def _windows(blocks: Iterable[Floats], step: int, overlap: int) -> Iterator[tupl
         yield np.concatenate(held), True
 
 
-def _present(paths: Mapping[int, Path], start_s: float, end_s: float) -> dict[int, Path]:
-    """Return the parts of the paths around a window. In a crowd, the most heard are kept."""
+def _present(
+    paths: Mapping[int, Path], wanted: Sequence[int], start_s: float, end_s: float
+) -> dict[int, Path]:
+    """Return the parts of the paths around a window. A crowd is cut to those that matter."""
     near = [(n, path.between(start_s - MARGIN_S, end_s + MARGIN_S)) for n, path in paths.items()]
-    near.sort(key=lambda each: -len(each[1].times_s))
-    return {number: path for number, path in near[:_MOST_SOURCES] if len(path.times_s)}
+    near = [(number, path) for number, path in near if len(path.times_s)]
+    near.sort(key=lambda each: (each[0] not in wanted, -len(each[1].times_s)))
+    return dict(near[:_MOST_SOURCES])
 
 
 def _odds(paths: Sequence[Path], times_s: Floats) -> Floats:

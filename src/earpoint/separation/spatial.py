@@ -51,8 +51,9 @@ def posterior(distances: Floats, weights: Floats) -> Floats:
 
     `distances` holds x* B⁻¹ x for each class, and must lie above zero.
     """
-    shares: Floats = weights / np.square(distances)
-    shares /= shares.sum(axis=0)
+    shares = np.square(distances)
+    np.divide(weights, shares, out=shares)
+    shares *= 1 / shares.sum(axis=0)
     return shares
 
 
