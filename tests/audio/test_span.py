@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pytest
-from support.scenes import scene, write_sound
+from support.scenes import scene, speech, write_sound
 
 import earpoint
 from earpoint.audio.span import Span
@@ -50,6 +50,28 @@ def test_check_and_read_ears_take_a_part_too(talk, tmp_path):
     assert main(["check", path, "--start", "2"]) == 0
     part = earpoint.read_ears(path, start_s=1, end_s=3)
     np.testing.assert_array_equal(part.audio, audio[16_000:48_000])
+
+
+def test_calibrate_and_evaluate_use_that_part_of_every_take(tmp_path, capsys):
+    for azimuth_deg in (-60, -20, 20, 60):
+        # Each talker is still walking over from the far side when the recording starts.
+        audio = np.vstack([scene(-azimuth_deg, 2).audio, scene(azimuth_deg, 1.5).audio])
+        write_sound(tmp_path / f"takes/{azimuth_deg}.wav", earpoint.Sound(audio, 16_000))
+    takes, model = str(tmp_path / "takes"), str(tmp_path / "a.earpoint")
+    assert main(["calibrate", takes, "--start", "2", "-o", model]) == 0
+    assert earpoint.locate(scene(60), model=model).azimuth_deg == pytest.approx(60, abs=5)
+    assert main(["evaluate", takes, "--model", model, "--start", "2"]) == 0
+    (row,) = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    assert float(row["l1_deg"]) < 5
+
+
+def test_render_places_that_part_of_the_dry_sound(tmp_path):
+    dry = speech(3)
+    part = earpoint.Sound(dry.audio[16_000:32_000], 16_000)
+    for name, sound, flags in ("a", dry, ["--start", "1", "--end", "2"]), ("b", part, []):
+        path, output = write_sound(tmp_path / f"dry-{name}.wav", sound), tmp_path / f"{name}.wav"
+        assert main(["render", str(path), "--azimuth", "30", "-o", str(output), *flags]) == 0
+    assert (tmp_path / "a.wav").read_bytes() == (tmp_path / "b.wav").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from support.voices import spoken, stage, tune
 
 import earpoint
 from earpoint import EarpointError, Sound
-from earpoint.audio import spool
 from earpoint.cli.main import main
+from earpoint.locating import extractor
 from earpoint.separation import separator
 
 RATE_HZ = 16_000
@@ -186,7 +186,7 @@ def test_a_full_disk_is_named_and_leaves_no_file(path, tmp_path):
 
 def test_memory_does_not_grow_with_the_length_and_progress_adds_up(both, tmp_path, monkeypatch):
     monkeypatch.setattr(separator, "WINDOW_S", 3.0)
-    monkeypatch.setattr(spool, "_MOST_BYTES_IN_MEMORY", 1)
+    monkeypatch.setattr(extractor, "_MOST_BYTES_IN_MEMORY", 1)
     peaks = []
     for repeats in (7, 21):
         path = write_sound(tmp_path / "a.wav", Sound(np.tile(both.audio, (repeats, 1)), RATE_HZ))

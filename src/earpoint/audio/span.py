@@ -18,7 +18,7 @@ class SpanOptions(TypedDict, total=False):
     start_s: Annotated[
         float,
         Option(
-            "skip this many seconds; times still count from the recording's own start",
+            "begin this many seconds into the recording",
             default=0.0,
             bounds=(0, _LATEST_S),
             flag=("--start", "TIME"),
@@ -51,6 +51,10 @@ class Span:
                 f"`end_s` must lie after `start_s`; got {span.start_s:g} s to {span.end_s:g} s"
             )
         return span
+
+    @classmethod
+    def between(cls, start_s: float, end_s: float | None) -> Self:
+        return cls.from_options({"start_s": start_s, "end_s": end_s})
 
     def samples(self, frames: int | None, sample_rate_hz: float) -> int | None:
         """Return how many samples to expect of an input, if its length or the span's is known."""

@@ -9,7 +9,6 @@ import numpy as np
 
 from earpoint.util.arrays import Floats
 
-_MOST_BYTES_IN_MEMORY = 2**25
 _BLOCK_SAMPLES = 2**17
 
 
@@ -27,10 +26,11 @@ class Spool:
         The greatest magnitude that was written.
     """
 
-    def __init__(self, channels: int, folder: Path | None = None) -> None:
+    def __init__(self, channels: int, folder: Path | None = None, bytes_in_memory: int = 1) -> None:
         self.first = self.end = 0
         self.peak = 0.0
         self._channels, self._folder = channels, None if folder is None else str(folder)
+        self._bytes_in_memory = bytes_in_memory
         self._file = self._new_file()
         self._lock = threading.RLock()
 
@@ -63,7 +63,7 @@ class Spool:
             self._file, self.first = rest, min(before, self.end)
 
     def _new_file(self) -> SpooledTemporaryFile[bytes]:
-        return SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY, dir=self._folder)
+        return SpooledTemporaryFile(self._bytes_in_memory, dir=self._folder)
 
     def _seek(self, sample: int) -> None:
         self._file.seek(4 * self._channels * (sample - self.first))

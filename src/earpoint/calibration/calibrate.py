@@ -11,6 +11,7 @@ import numpy as np
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.audio.limits import DeviceChannels
 from earpoint.audio.sound import Sound
+from earpoint.audio.span import Span
 from earpoint.calibration.held_out import Fit, decide_held_out
 from earpoint.calibration.inputs import SpeechInput, read_ego_noise, read_speech
 from earpoint.calibration.report import CalibrationReport
@@ -42,6 +43,8 @@ def calibrate(
     update: Model | PathLike | None = None,
     channels: tuple[int, int] | None = None,
     positive: str = "left",
+    start_s: float = 0.0,
+    end_s: float | None = None,
     seed: int = 0,
     on_progress: Callable[[float], object] = lambda _: None,
     **options: Any,
@@ -66,6 +69,8 @@ def calibrate(
         The left and the right ear, numbered from 1. The model remembers them.
     positive
         "right" if the labels count clockwise.
+    start_s, end_s
+        Use only this part of every recording.
     on_progress
         Gets each share of the work as it is done.
     **options
@@ -87,6 +92,8 @@ def calibrate(
         update=update,
         channels=channels,
         positive=positive,
+        start_s=start_s,
+        end_s=end_s,
         seed=seed,
         on_progress=on_progress,
         **options,
@@ -102,6 +109,8 @@ def calibrate_with_report(
     update: Model | PathLike | None = None,
     channels: tuple[int, int] | None = None,
     positive: str = "left",
+    start_s: float = 0.0,
+    end_s: float | None = None,
     seed: int = 0,
     on_progress: Callable[[float], object] = lambda _: None,
     **options: Any,
@@ -131,9 +140,12 @@ def calibrate_with_report(
         if given is not None and not used:
             raise EarpointError(f"the {method_type.name} method takes no `{keyword}`; leave it out")
 
-    found = find_input(source, positive, ego_noise)
+    found, span = find_input(source, positive, ego_noise), Span.between(start_s, end_s)
     if isinstance(found, Recordings):
+        found = found.within(span)
         name, found = found.name, as_responses(found, channels) or found
+    elif span != Span():
+        raise EarpointError("`start_s` and `end_s` are for recordings; with a head, leave them out")
     else:
         name = "the head" if isinstance(found, Responses) else os.fspath(found)
     if speech is not None and isinstance(found, Recordings):

@@ -22,7 +22,7 @@ from earpoint.calibration.live import (
 from earpoint.calibration.report import CalibrationReport
 from earpoint.cli.console import progress, say
 from earpoint.cli.device import add_device, open_prompted
-from earpoint.cli.options import add_channels, add_option, given_options
+from earpoint.cli.options import add_channels, add_option, add_span, given_options, span_options
 from earpoint.errors import EarpointError
 from earpoint.heads.sides import spans_sides
 from earpoint.methods.contract import Method
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--method", choices=METHOD_NAMES, help=f"default: {DEFAULT_METHOD}")
     add_channels(parser)
     add_positive(parser)
+    add_span(parser)
     parser.add_argument(
         "--ego-noise",
         metavar="FILE",
@@ -139,6 +140,7 @@ def _calibrate_and_save(
             channels=channels,
             seed=arguments.seed,
             on_progress=advance,
+            **span_options(arguments),
             **given_options(arguments, _method_options()),
         )
     model.save(arguments.output)
@@ -166,6 +168,8 @@ def _add_live_arguments(parser: argparse._ActionsContainer) -> None:
 
 
 def _run_live(arguments: argparse.Namespace) -> int:
+    if span_options(arguments):
+        raise EarpointError("--start and --end are for recordings; with --live, leave them out")
     output = Path(arguments.output)
     if arguments.channels is None and arguments.update is not None:
         arguments.channels = load(arguments.update).channels

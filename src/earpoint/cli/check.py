@@ -12,7 +12,7 @@ from earpoint.audio.inputs import Input, expand_folders, open_input
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import BLOCK_S, Device, Microphone, choose_device, input_devices
 from earpoint.audio.sound import Sound
-from earpoint.audio.span import Span, SpanOptions
+from earpoint.audio.span import Span
 from earpoint.audio.wiring.correlation import Expectation
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.inspection import inspect_wiring
@@ -26,7 +26,6 @@ from earpoint.errors import EarpointError, held_warnings
 from earpoint.models.model import load
 from earpoint.takes.activity import active_spans_s
 from earpoint.util.arrays import Floats
-from earpoint.util.options import declared_options
 
 _Channels: TypeAlias = tuple[int, int] | None
 
@@ -68,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     model = load(arguments.model)
     channels, expectation = arguments.channels or model.channels, model.method.expectation
     prompted = arguments.front is not None or arguments.left is not None
-    span = Span.from_options(options.given_options(arguments, declared_options(SpanOptions)))
+    span = Span.from_options(options.span_options(arguments))
     if not (arguments.files or prompted):
         if span != Span():
             raise EarpointError("--start and --end are for recordings; name one, or leave them out")

@@ -4,7 +4,7 @@ import argparse
 
 from earpoint.cli.calibrate import add_positive
 from earpoint.cli.console import progress
-from earpoint.cli.options import add_channels, add_format
+from earpoint.cli.options import add_channels, add_format, add_span, span_options
 from earpoint.evaluation.decisions import WINDOW_S, Score
 from earpoint.evaluation.evaluate import evaluate
 from earpoint.output.figures import check_figure_path
@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format(parser)
     add_channels(parser)
     add_positive(parser)
+    add_span(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -60,6 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
             window_s=arguments.window_s,
             channels=arguments.channels,
             on_take=advance,
+            **span_options(arguments),
         )
     if arguments.per_angle:
         with RowWriter(("model", "azimuth_deg", *Score._fields), arguments.format) as rows:

@@ -86,6 +86,11 @@ def add_span(parser: argparse.ArgumentParser) -> None:
         add_option(group, name, option).type = _seconds
 
 
+def span_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return --start and --end as keyword arguments."""
+    return given_options(arguments, declared_options(SpanOptions))
+
+
 def add_raw_pcm(parser: argparse.ArgumentParser) -> None:
     """Add the options that `raw_pcm` collects."""
     group = parser.add_argument_group("samples on stdin with no header")

@@ -3,7 +3,7 @@
 import argparse
 
 from earpoint.cli.console import progress, say
-from earpoint.cli.options import add_channels
+from earpoint.cli.options import add_channels, add_span, span_options
 from earpoint.heads.sphere import sphere_responses
 from earpoint.heads.yaw import read_source_path
 from earpoint.rendering.files import render_file
@@ -72,6 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, help="for the room and the noise")
     add_channels(parser)
+    add_span(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -95,6 +96,7 @@ def run(arguments: argparse.Namespace) -> int:
             snr_db=arguments.snr_db,
             hiss_db=arguments.hiss_db,
             seed=arguments.seed,
+            **span_options(arguments),
         )
     say(f"Saved {arguments.output}, and its truth as {truth}")
     return 0

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from earpoint.audio.span import Span
 from earpoint.errors import EarpointError
 from earpoint.evaluation.decisions import WINDOW_S, Decisions, Score, decide
 from earpoint.models.model import Model, as_model
@@ -56,6 +57,8 @@ def evaluate(
     window_s: float = WINDOW_S,
     channels: tuple[int, int] | None = None,
     positive: str = "left",
+    start_s: float = 0.0,
+    end_s: float | None = None,
     on_take: Callable[[], object] | None = None,
 ) -> Evaluation:
     """Measure models on labelled recordings, which are read one at a time.
@@ -73,6 +76,8 @@ def evaluate(
         The left and the right ear, numbered from 1. By default, those that the models remember.
     positive
         "right" if the labels count clockwise.
+    start_s, end_s
+        Use only this part of every recording.
     on_take
         Called after each take, to show progress.
 
@@ -92,7 +97,7 @@ def evaluate(
     models = {name: as_model(each) for name, each in _named(model).items()}
     if channels is None:
         channels = _remembered_channels(models)
-    recordings = find_recordings(source, positive)
+    recordings = find_recordings(source, positive).within(Span.between(start_s, end_s))
 
     def takes() -> Iterator[Take]:
         for take in recordings.takes(channels):

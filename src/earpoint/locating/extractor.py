@@ -17,6 +17,7 @@ from earpoint.separation.separator import HIGHEST_PEAK, MARGIN_S, Separator
 from earpoint.tracking.estimates import Estimate
 from earpoint.util.arrays import Floats
 
+_MOST_BYTES_IN_MEMORY = 2**25  # enough that a live stream seldom touches the disk
 _SILENCE = np.zeros((2**16, 2), np.float32)
 
 
@@ -28,7 +29,7 @@ class Extractor:
 
     def __init__(self, job: Job, sample_rate_hz: float, folder: Path | None = None) -> None:
         self.sample_rate_hz = sample_rate_hz
-        self.audio = Spool(2, folder)
+        self.audio = Spool(2, folder, _MOST_BYTES_IN_MEMORY)
         self._start_s, self._offset_deg = job.span.start_s, job.options["offset_deg"]
         self._heard: dict[int, tuple[array[float], array[float]]] = defaultdict(
             lambda: (array("d"), array("d"))

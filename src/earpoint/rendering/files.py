@@ -1,27 +1,26 @@
 """Rendering a file of any length, and writing the truth beside it."""
 
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from earpoint.audio.files import AudioFile
+from earpoint.audio.span import Span
+from earpoint.audio.spool import Spool
+from earpoint.audio.writer import lossless_format, sound_writer
 from earpoint.errors import EarpointError
 from earpoint.heads.responses import Responses
 from earpoint.output.rows import RowWriter
 from earpoint.rendering.scene import HIGHEST_PEAK, HISS_DB, Azimuth, Scene, Surroundings
 from earpoint.takes.labels import truth_path
 from earpoint.takes.response_files import read_head
-from earpoint.util.arrays import Floats
 from earpoint.util.files import FileKind, PathLike, atomic_write, refuse_overwrite
 
-# Lossless formats only: a lossy codec would bend the very cues that the file is made to carry.
-_FORMATS = {".wav": "WAV", ".flac": "FLAC", ".w64": "W64", ".aiff": "AIFF", ".caf": "CAF"}
 _SCENE_FILE = FileKind("a rendered scene", b"RIFF|RF64|riff|fLaC|FORM|caff")
 _TRUTH_FILE = FileKind("the truth about a scene", b"(file|time_s),azimuth_deg")
-_LARGEST_WAV_SAMPLES = 2**32 // 6 - 1000
 _BLOCK_SAMPLES = 1 << 17
 _NOISE_CREST = 7.0
 
@@ -37,11 +36,14 @@ def render_file(
     snr_db: float | None = None,
     hiss_db: float | None = HISS_DB,
     seed: int = 0,
+    start_s: float = 0.0,
+    end_s: float | None = None,
     on_progress: Callable[[float], object] = lambda _: None,
 ) -> Path:
     """Do what `render` does from file to file, in little memory.
 
-    The output is 24-bit. `on_progress` gets each share of the work as it is done.
+    The output is 24-bit. `start_s` and `end_s` choose a part of the dry sound, and `on_progress`
+    gets each share of the work as it is done.
 
     Returns
     -------
@@ -53,10 +55,9 @@ def render_file(
     >>> earpoint.render_file("speech.wav", "left.wav", earpoint.sphere_responses(), 60).name
     'left.truth.csv'
     """
-    import soundfile
-
-    if (file_format := _FORMATS.get(Path(output).suffix.lower())) is None:
-        raise EarpointError(f"{output}: cannot hold a scene; end its name in {', '.join(_FORMATS)}")
+    # A lossy codec would bend the very cues that the file is made to carry.
+    lossless_format(output)
+    span = Span.between(start_s, end_s)
     surroundings, truth = Surroundings(t60_s, snr_db, hiss_db, seed), truth_path(output)
     # Only the truth beside it tells an earlier scene from a recording.
     replaces = _SCENE_FILE if truth.exists() else None
@@ -67,55 +68,31 @@ def render_file(
     # The length sets a sweep's speed and the level sets the noise, so both wait on the disk.
     with (
         atomic_write(output, replaces) as temporary,
-        tempfile.TemporaryFile(dir=temporary.parent) as dry,
-        tempfile.TemporaryFile(dir=temporary.parent) as wet,
+        closing(Spool(1, temporary.parent)) as dry,
+        closing(Spool(2, temporary.parent)) as wet,
     ):
         with AudioFile(dry_path) as file:
             rate_hz = file.sample_rate_hz
-            samples, _, peak = _spool(file.mono_blocks(), dry)
-        if not peak:
+            for block in span.cut(file.mono_blocks(), rate_hz, file.name):
+                dry.write(block)
+        if not dry.peak:
             raise EarpointError(f"{dry_path}: is silent as one channel; give a mono sound")
-        scene = Scene(head, azimuth_deg, samples, rate_hz, surroundings)
+        scene = Scene(head, azimuth_deg, dry.end, rate_hz, surroundings)
         size = max(_BLOCK_SAMPLES, 3 * scene.tail_samples)
-        total = samples + scene.tail_samples
+        total, energy = dry.end + scene.tail_samples, 0.0
+        for block in scene.hear(mono[:, 0] for mono in dry.read(0, dry.end, size)):
+            wet.write(block)
+            energy += float(np.vdot(block, block))
+            on_progress(len(block) / (2 * total))
 
-        def reported(blocks: Iterable[Floats]) -> Iterator[Floats]:
-            for block in blocks:
-                yield block
+        rms = np.sqrt(energy / (2 * dry.end))
+        gain = min(HIGHEST_PEAK / (wet.peak + _NOISE_CREST * rms * surroundings.noise_gain), 1)
+        with sound_writer(temporary, rate_hz, (total, 2)) as write:
+            for block in wet.read(0, wet.end, size):
+                write(gain * (block + scene.background(len(block), rms)))
                 on_progress(len(block) / (2 * total))
-
-        _, energy, peak = _spool(reported(scene.hear(_unspool(dry, size))), wet)
-        rms = np.sqrt(energy / (2 * samples))
-        gain = min(HIGHEST_PEAK / (peak + _NOISE_CREST * rms * surroundings.noise_gain), 1)
-        if file_format == "WAV" and total > _LARGEST_WAV_SAMPLES:
-            file_format = "RF64"
-        try:
-            with soundfile.SoundFile(
-                temporary, "w", round(rate_hz), 2, "PCM_24", format=file_format
-            ) as written:
-                for block in reported(b.reshape(-1, 2) for b in _unspool(wet, 2 * size)):
-                    written.write(gain * (block + scene.background(len(block), rms)))
-        except soundfile.LibsndfileError as error:
-            raise OSError(error.error_string) from error
         _write_truth(truth, Path(output).name, scene, head.elevation_deg)
     return truth
-
-
-def _spool(blocks: Iterable[Floats], store: IO[bytes]) -> tuple[int, float, float]:
-    """Store blocks; return their length in samples, their energy and their peak."""
-    samples, energy, peak = 0, 0.0, 0.0
-    for block in blocks:
-        store.write(np.asarray(block, np.float32).tobytes())
-        samples += len(block)
-        energy += float(np.vdot(block, block))
-        peak = max(peak, float(np.abs(block).max(initial=0)))
-    return samples, energy, peak
-
-
-def _unspool(store: IO[bytes], values: int) -> Iterator[Floats]:
-    store.seek(0)
-    while content := store.read(4 * values):
-        yield np.frombuffer(content, np.float32)
 
 
 def _write_truth(path: Path, audio_name: str, scene: Scene, elevation_deg: float) -> None:

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -13,12 +13,13 @@ from earpoint.audio.files import read_ears
 from earpoint.audio.hops import as_ears
 from earpoint.audio.limits import check_sample_rate, pick_ears
 from earpoint.audio.sound import Sound
+from earpoint.audio.span import Span
 from earpoint.audio.wiring.findings import DUPLICATED, PANNED
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError, warn
 from earpoint.takes.activity import active_spans_s, frame_samples
 from earpoint.takes.labels import LABELS_NAME, Label, left_positive_deg, read_labels, sign_of
-from earpoint.takes.take import Take, cut, total_s
+from earpoint.takes.take import Take, total_s
 from earpoint.util.files import PathLike
 
 LabelledInput = PathLike | Iterable[PathLike | tuple[Sound | PathLike, float]]
@@ -38,15 +39,25 @@ class Recordings:
         The takes that lie in files, and the (sound, azimuth) pairs that were given as arrays.
     paths
         Every file that they come from.
+    span
+        The part of every file and sound that is used.
     """
 
     name: str
     labels: list[Label]
     sounds: list[tuple[Sound, float]]
     paths: list[PathLike]
+    span: Span = field(default_factory=Span)
 
     def __len__(self) -> int:
         return len(self.labels) + len(self.sounds)
+
+    def within(self, span: Span) -> "Recordings":
+        """Keep only a part of every recording, and only the labels that reach into it."""
+        labels = [x for x in self.labels if x.start_s < span.end_s and x.end_s > span.start_s]
+        if not labels and not self.sounds:
+            raise EarpointError(f"{self.name}: no label lies between `start_s` and `end_s`")
+        return replace(self, labels=labels, span=span)
 
     def takes(self, channels: tuple[int, int] | None) -> Iterator[Take]:
         """Read one take after another. One with a wiring fault is left out, with a warning."""
@@ -71,14 +82,18 @@ class Recordings:
         for path, labels in groupby(by_file, lambda label: label.path):
             whole = read_ears(path, channels)
             for label in labels:
-                yield label.name, label.azimuth_deg, _labelled_part(whole, label)
+                yield label.name, label.azimuth_deg, _labelled_part(whole, label, self.span)
         for number, (sound, azimuth_deg) in enumerate(self.sounds, 1):
             name = f"take {number}"
             check_sample_rate(sound.sample_rate_hz, name)
             audio = np.asarray(sound.audio)
             if channels is not None and audio.ndim == 2:
                 audio = audio[:, pick_ears(audio.shape[1], channels, name)]
-            yield name, azimuth_deg, Sound(as_ears(audio), sound.sample_rate_hz)
+            yield (
+                name,
+                azimuth_deg,
+                _part(Sound(as_ears(audio), sound.sample_rate_hz), self.span, name),
+            )
 
 
 def find_recordings(
@@ -110,14 +125,20 @@ def find_recordings(
     return Recordings(name, labels, sounds, paths)
 
 
-def _labelled_part(whole: Sound, label: Label) -> Sound:
+def _labelled_part(whole: Sound, label: Label, span: Span) -> Sound:
     overrun_s = label.end_s - whole.duration_s if math.isfinite(label.end_s) else 0.0
     if label.start_s >= whole.duration_s or overrun_s > _END_TOLERANCE_S:
         raise EarpointError(
             f"{label.path}: lasts {whole.duration_s:.2f} s, but is labelled from "
             f"{label.start_s:g} s to {label.end_s:g} s; give start_s and end_s in seconds"
         )
-    return cut(whole, label.start_s, label.end_s)
+    both = Span(max(label.start_s, span.start_s), min(label.end_s, span.end_s))
+    return _part(whole, both, str(label.path))
+
+
+def _part(sound: Sound, span: Span, name: str) -> Sound:
+    parts = list(span.cut([sound.audio], sound.sample_rate_hz, name))
+    return Sound(parts[0], sound.sample_rate_hz) if parts else sound
 
 
 def _without_faults(take: Take) -> Take | str:
