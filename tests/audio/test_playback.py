@@ -7,6 +7,7 @@ import pytest
 import soundfile
 from support.playback import LOUDSPEAKER_DEG, ONSET_S, TALKER_DEG, interruption
 from support.scenes import scene, speech
+from support.voices import ANSWER, QUESTION, REMARK, spoken, stage
 
 import earpoint
 from earpoint.audio.playback.canceller import without_playback
@@ -95,6 +96,18 @@ def test_listen_takes_any_channel_and_records_what_locate_can_replay(tmp_path, m
     assert main(["locate", recording, "--playback", "3", "--summary"]) == 0
     (row,) = csv.DictReader(capsys.readouterr().out.splitlines())
     assert float(row["azimuth_deg"]) == pytest.approx(TALKER_DEG, abs=10)
+
+
+def test_segments_and_extract_give_the_interruption_alone():
+    played = np.resize(np.concatenate([spoken(QUESTION), spoken(REMARK)]), 6 * 16_000)
+    voice = spoken(ANSWER, "en-us+f3") * 10 ** (-10 / 20)
+    talker, echo = stage(6, (voice, 40, 2.5)), stage(6, (played, -25, 0.1))
+    audio = np.column_stack([talker + echo, played])
+    turns = earpoint.segments(audio, 16_000, playback=3, speech_only=True)
+    assert [turn.azimuth_deg for turn in turns] == pytest.approx([40] * len(turns), abs=10)
+    assert turns[0].start_s == pytest.approx(2.5, abs=0.5)
+    (extracted,) = earpoint.extract(audio, 16_000, playback=3)
+    assert np.corrcoef(extracted.audio, talker[:, 0])[0, 1] > 0.7
 
 
 @pytest.mark.parametrize(

@@ -130,8 +130,11 @@ def test_a_head_turns_to_a_talker_and_not_to_a_louder_knock(tmp_path):
     assert np.median(yaws_deg[-50:]) == pytest.approx(55, abs=10)
 
 
-def test_a_bad_parameter_is_one_line_in_its_own_name(tmp_path):
-    with node(with_ros(os.environ, tmp_path), "memory_s:=-1") as earpoint_node:
+def test_a_bad_parameter_from_a_file_is_one_line_in_its_own_name(tmp_path):
+    (tmp_path / "a.yaml").write_text("ears: {ros__parameters: {channels: [2, 1], memory_s: -1}}")
+    words = ["--ros-args", "-r", "__node:=ears", "--", "--ros-args", "--params-file"]
+    environment = with_ros(os.environ, tmp_path)
+    with Command("ros", *words, tmp_path / "a.yaml", environment=environment) as earpoint_node:
         assert earpoint_node.finish() == 1
     assert earpoint_node.err.all == ["earpoint: error: `memory_s` must be 0 or more; got -1\n"]
 

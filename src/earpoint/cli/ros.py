@@ -15,9 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="ROS's own arguments, as in: -p device:=USB -p frame_id:=head -p yaw_joint:=neck. "
         "The other parameters are the keywords of earpoint.listen",
     )
+    # ROS allows more groups of arguments after a "--".
+    parser.add_argument("further", nargs="*", help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.further and arguments.further[0] != "--ros-args":
+        raise EarpointError(f"{arguments.further[0]}: give options as --ros-args -p NAME:=VALUE")
     try:
         from earpoint.ros.node import run_node
     except ImportError as error:
@@ -27,5 +31,5 @@ def run(arguments: argparse.Namespace) -> int:
             f"for the Python that it uses (this is Python {sys.version.split()[0]})"
         ) from None
     with suppress(KeyboardInterrupt):
-        run_node(["earpoint", "--ros-args", *arguments.ros_args])
+        run_node(["earpoint", "--ros-args", *arguments.ros_args, "--", *arguments.further])
     return 0
