@@ -1,43 +1,59 @@
-"""Rebuild the shipped weights and the built-in head. Run it again to resume."""
+"""Rebuild the shipped weights. Run it again to resume."""
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from earpoint.heads.sofa import read_sofa
-from training.builtin_head import average_head
+import torch
+
+from training.average_head import write_average_head
 from training.corpus import Corpus
-from training.export import export
-from training.fit import Recipe, fit, lessons, validation_scenes
+from training.export import export, shipped_state
+from training.fit import Recipe, fit
 from training.heads import HeadBank
-from training.prominence import fit_prominence
+from training.network import Localizer
+from training.validation import validation_scenes
+
+_VALIDATION_STAGES = 36
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    add = parser.add_argument
+    add("data", type=Path, help="a folder of heads/, speech/, voices/, sounds/, noise/, animals/")
+    add("--steps", type=int, default=Recipe.steps)
+    add("--stages", type=int, default=Recipe.stages, help="new rooms in each step")
+    add("--scenes", type=int, default=Recipe.scenes, help="scenes in each step")
+    add("--rate", type=float, default=Recipe.rate, help="the peak learning rate")
+    add("--seed", type=int, default=Recipe.seed)
+    add("--checkpoint", type=Path, default=Path("build/training.pt"))
+    add("--from-shipped", action="store_true", help="start from the shipped weights, not afresh")
+    return parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder of heads/, speech/, noise/ and animals/")
-    parser.add_argument("--steps", type=int, default=Recipe.steps)
-    parser.add_argument("--stages", type=int, default=Recipe.stages, help="rooms in each step")
-    parser.add_argument("--rate", type=float, default=Recipe.rate, help="the peak learning rate")
-    parser.add_argument("--seed", type=int, default=Recipe.seed)
-    parser.add_argument("--checkpoint", type=Path, default=Path("build/training.pt"))
-    given = parser.parse_args()
-    recipe = Recipe(given.steps, given.stages, given.rate, given.seed)
-
-    builtin = average_head([read_sofa(path) for path in sorted((given.data / "heads").iterdir())])
+    given = _parser().parse_args()
+    recipe = Recipe(given.steps, given.stages, given.scenes, given.rate, given.seed)
+    write_average_head(given.data / "heads")
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        torch.set_num_threads(1)
+        torch.set_flush_denormal(True)
         taught, kept_back = (
             (
-                HeadBank(given.data, builtin, validation=validation, seed=recipe.seed, pool=pool),
-                Corpus(given.data, validation=validation, seed=recipe.seed, pool=pool),
+                HeadBank(given.data, validation=validation, pool=pool),
+                Corpus(given.data, clips, validation=validation, seed=recipe.seed, pool=pool),
             )
-            for validation in (False, True)
+            for validation, clips in ((False, 300), (True, 30))
         )
+    held_out = validation_scenes(_VALIDATION_STAGES, *kept_back)
+    torch.manual_seed(recipe.seed)
+    network = Localizer()
+    if given.from_shipped:
+        network.load_state_dict(shipped_state())
     given.checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    network = fit(recipe, *taught, validation_scenes(recipe, *kept_back), given.checkpoint)
-    crowds = lessons(recipe, recipe.prominence_steps, *taught)
-    export(network, fit_prominence(network, crowds, recipe.seed), builtin)
+    fit(network, recipe, taught, held_out, given.checkpoint)
+    export(network)
 
 
 if __name__ == "__main__":

@@ -9,27 +9,42 @@ import soxr
 import torch
 from torch import Tensor
 
-from earpoint.arrays import Floats
 from earpoint.methods.steered.layout import SAMPLE_RATE_HZ
+from earpoint.util.arrays import Floats
 from training import sounds
+from training.draw import choice
 from training.sounds import CLIP_SAMPLES
 from training.split import files_in
 
-RECORDED = {"speech": (0.86, 1.0, 1.16), "animals": (0.7, 1.0, 1.3), "noise": (0.7, 1.0, 1.4)}
+RECORDED = {
+    "speech": (0.86, 1.0, 1.16),
+    "voices": (0.9, 1.0, 1.25, 1.45),
+    "animals": (0.7, 1.0, 1.3),
+    "sounds": (0.6, 0.8, 1.0, 1.25, 1.6),
+    "noise": (0.7, 1.0, 1.4),
+}
 """Each folder, and the speeds at which its sounds are played."""
-MADE_UP = ("coloured_noise", "noise_bursts", "knocks", "alarm", "music", "fan", "whistle")
+MADE_UP = (
+    "coloured_noise", "noise_bursts", "knocks", "alarm", "music", "fan", "whistle", "sweep",
+    "servo", "buzz", "synthetic_speech",
+)  # fmt: skip
 KINDS = (*RECORDED, *MADE_UP)
 _LONGEST_S = 90
+_PAUSE_AFTER_SOUNDS_S = 0.3
+
+
+def kinds(shares: dict[str, float] | dict[str, int], *shape: int) -> Tensor:
+    """Draw indices into `KINDS`."""
+    return choice(tuple(shares.get(kind, 0) for kind in KINDS), *shape)
 
 
 def _read(path: Path) -> Floats:
     audio, rate_hz = soundfile.read(path, dtype="float32", always_2d=True)
-    audio = audio[: _LONGEST_S * rate_hz, 0]
-    audio = (audio - audio.mean()) / audio.std()
-    speeds = RECORDED[path.parent.name]
-    return np.concatenate(
-        [soxr.resample(audio, rate_hz * speed, SAMPLE_RATE_HZ) for speed in speeds]
-    )
+    audio, kind = audio[: _LONGEST_S * rate_hz, 0], path.parent.name
+    pause = round(_PAUSE_AFTER_SOUNDS_S * rate_hz) * (kind == "sounds")
+    audio = np.pad((audio - audio.mean()) / audio.std(), (0, pause))
+    played = [soxr.resample(audio, rate_hz * speed, SAMPLE_RATE_HZ) for speed in RECORDED[kind]]
+    return np.concatenate(played)
 
 
 def _make_up(kind: str, seed: tuple[int, ...]) -> Floats:
@@ -38,20 +53,18 @@ def _make_up(kind: str, seed: tuple[int, ...]) -> Floats:
 
 
 class Corpus:
-    def __init__(self, data: Path, *, validation: bool, seed: int, pool: Executor) -> None:
-        clips = 40 if validation else 400
-        reels = [
-            np.concatenate(list(pool.map(_read, files_in(data / kind, validation=validation))))
-            for kind in RECORDED
-        ]
+    def __init__(
+        self, data: Path, clips: int, *, validation: bool, seed: int, pool: Executor
+    ) -> None:
+        """`clips` is how many to make up of each kind."""
+        parts = [pool.map(_read, files_in(data / kind, validation=validation)) for kind in RECORDED]
         for index, kind in enumerate(MADE_UP):
             seeds = [(seed, validation, index, clip) for clip in range(clips)]
-            reels.append(
-                np.concatenate(list(pool.map(_make_up, [kind] * clips, seeds, chunksize=8)))
-            )
-        lengths = torch.tensor([len(reel) for reel in reels])
+            parts.append(pool.map(_make_up, [kind] * clips, seeds, chunksize=8))
+        tapes = [np.concatenate(list(part)) for part in parts]
+        lengths = torch.tensor([len(tape) for tape in tapes])
         self._starts, self._spans = lengths.cumsum(0) - lengths, lengths - CLIP_SAMPLES
-        self._tape = torch.as_tensor(np.concatenate(reels), device=lengths.device)
+        self._tape = torch.tensor(np.concatenate(tapes))
 
     def excerpts(self, kinds: Tensor) -> Tensor:
         """Cut one excerpt for each index into `KINDS`, at unit power."""
@@ -59,4 +72,4 @@ class Corpus:
         # A made-up clip is taken whole: the join to the next one would be a click.
         offsets = torch.where(kinds < len(RECORDED), offsets, offsets - offsets % CLIP_SAMPLES)
         cut = self._tape.unfold(0, CLIP_SAMPLES, 1)[self._starts[kinds] + offsets]
-        return cut * (CLIP_SAMPLES**0.5 / (cut.norm(dim=-1, keepdim=True) + 1e-6))
+        return cut * (cut.square().mean(-1, keepdim=True) + 1e-12).rsqrt()

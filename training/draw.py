@@ -1,6 +1,7 @@
-"""Random draws, on torch's default device and generator, so that a seed decides a step."""
+"""Random draws, on torch's default generator, so that a seed decides a run."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -18,11 +19,20 @@ def chance(probability: float, *shape: int) -> Tensor:
     return torch.rand(shape) < probability
 
 
-def choice(weights: Tensor, *shape: int) -> Tensor:
+def sometimes(probability: float, values: Tensor, otherwise: Tensor | float = 0.0) -> Tensor:
+    """Keep each value with a probability."""
+    return torch.where(chance(probability, *values.shape), values, otherwise)
+
+
+def choice(weights: tuple[float, ...], *shape: int) -> Tensor:
     """Draw indices in proportion to their weights."""
-    edges = weights.cumsum(0).float()
-    return torch.bucketize(torch.rand(shape) * edges[-1], edges[:-1].contiguous(), right=True)
+    return torch.bucketize(torch.rand(shape), _edges(weights), right=True)
+
+
+@cache
+def _edges(weights: tuple[float, ...]) -> Tensor:
+    return torch.tensor(weights, dtype=torch.float32).cumsum(0)[:-1] / sum(weights)
 
 
 def amplitude(level_db: Tensor) -> Tensor:
-    return 10 ** (level_db / 20)
+    return (level_db * (math.log(10) / 20)).exp()

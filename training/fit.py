@@ -1,78 +1,118 @@
-"""The training loop, with checkpoints. One core renders scenes while the other learns from them."""
+"""The training loop, with checkpoints. One thread renders scenes while the other learns."""
 
 import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
-from earpoint.files import atomic_write
+from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layout import CIRCLE, FRONT
 from training.corpus import Corpus
 from training.heads import HeadBank
-from training.losses import confidence_loss, density_loss
+from training.losses import WEIGHTS, Examples, judge, recognition_losses
 from training.network import Localizer
 from training.optimizer import Optimizer
+from training.recognition import mirrored
 from training.scenes import Scenes, mix_scenes
-from training.syllabus import Syllabus
+from training.stages import Stages, render_stages
 from training.validation import validate
 
 # Each step takes the next grid and number of pieces. Short pieces teach the first half second.
 _ROTA = (
     (FRONT, 1), (FRONT, 4), (CIRCLE, 4), (FRONT, 1), (FRONT, 8),
-    (FRONT, 2), (CIRCLE, 1), (FRONT, 4), (FRONT, 8),
+    (FRONT, 1), (CIRCLE, 1), (FRONT, 4), (FRONT, 1), (FRONT, 8),
 )  # fmt: skip
+_STAGES_KEPT = 64
+_EXAMPLES_KEPT = 200_000
+_EXAMPLES_PER_SCENE = 5
 _WARM_UP_STEPS = 100
-_COOLING_SHARE = 0.75
-_CONFIDENCE_WEIGHT = 0.3
+_COOLING_SHARE = 0.8
 _STEPS_AHEAD = 3
-_CHECKPOINT_EVERY_S = 180
+_CHECKPOINT_EVERY_S = 240
 
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 24_000
+    """Each step renders `stages` new rooms and learns from `scenes`. `rate` is the peak rate."""
+
+    steps: int = 20_000
     stages: int = 1
-    rate: float = 2.5e-3
+    scenes: int = 12
+    rate: float = 2e-3
     seed: int = 0
 
-    def syllabus_at(self, step: int) -> Syllabus:
-        return Syllabus.at(step / self.steps)
-
-    @property
-    def prominence_steps(self) -> range:
-        return range(self.steps, self.steps + self.steps // 10)
-
-    def rate_at(self, step: int) -> float:
+    def rate_at(self, step: int, first_step: int) -> float:
         cooling = (1 - step / self.steps) / _COOLING_SHARE
-        return self.rate * min((step + 1) / _WARM_UP_STEPS, 1.0, cooling)
+        return self.rate * min((step - first_step + 1) / _WARM_UP_STEPS, 1.0, cooling)
 
 
-def _use_one_core() -> None:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+def _tensors(stages: Stages) -> list[Tensor]:
+    own = (getattr(stages, field.name) for field in fields(stages)[1:])
+    return [*own, *stages.devices.tensors()]
 
 
-def validation_scenes(recipe: Recipe, bank: HeadBank, corpus: Corpus) -> list[Scenes]:
-    _use_one_core()
-    torch.manual_seed(recipe.seed)
-    return [
-        mix_scenes(2, 8, grid, bank, corpus, Syllabus())
-        for grid in (FRONT, FRONT, FRONT, CIRCLE) * 6
-    ]
+class Repertory:
+    """Recent stages. Rendering is costly, and a step learns more from many rooms than from one."""
+
+    def __init__(self, grid: Grid, bank: HeadBank, corpus: Corpus) -> None:
+        self._material = grid, bank, corpus
+        self._stages = render_stages(1, *self._material)
+        for kept in _tensors(self._stages):
+            kept.data = kept.expand(_STAGES_KEPT, *kept.shape[1:]).contiguous()
+        for slot in range(1, _STAGES_KEPT):
+            self._renew(torch.tensor([slot]))
+
+    @torch.no_grad()
+    def _renew(self, slots: Tensor) -> None:
+        new = render_stages(len(slots), *self._material)
+        for kept, fresh in zip(_tensors(self._stages), _tensors(new), strict=True):
+            kept.index_copy_(0, slots, fresh)
+
+    @torch.no_grad()
+    def draw(self, recipe: Recipe, pieces: int) -> Scenes:
+        slots = torch.rand(_STAGES_KEPT).argsort()[: recipe.stages]
+        self._renew(slots)
+        stage = torch.cat([slots, torch.randint(_STAGES_KEPT, (recipe.scenes - recipe.stages,))])
+        return mix_scenes(self._stages, stage.flip(0), pieces, self._material[0])
 
 
-def lessons(recipe: Recipe, steps: range, bank: HeadBank, corpus: Corpus) -> Iterator[Scenes]:
+class Replay:
+    """Summaries of past clips. Recognizing microphones takes far more devices than a step holds."""
+
+    def __init__(self, kept: list[Tensor] | None = None, count: int = 0) -> None:
+        self.kept, self.count = kept or [], count
+        self._generator = torch.Generator().manual_seed(count)
+
+    def add(self, examples: Examples, stride: int) -> None:
+        new = [each[::stride] for each in examples._replace(seen=examples.seen.half())]
+        self.kept = self.kept or [each.new_zeros(_EXAMPLES_KEPT, *each.shape[1:]) for each in new]
+        slots = (self.count + torch.arange(len(new[0]))) % _EXAMPLES_KEPT
+        for kept, fresh in zip(self.kept, new, strict=True):
+            kept[slots] = fresh
+        self.count += len(slots)
+
+    def draw(self, count: int) -> Examples:
+        slots = torch.randint(min(self.count, _EXAMPLES_KEPT), (count,), generator=self._generator)
+        drawn, half = Examples(*(each[slots] for each in self.kept)), count // 2
+        drawn.seen[:half], drawn.gain_db[:half] = mirrored(drawn.seen[:half]), -drawn.gain_db[:half]
+        return drawn
+
+
+def _lessons(recipe: Recipe, steps: range, bank: HeadBank, corpus: Corpus) -> Iterator[Scenes]:
+    torch.manual_seed(recipe.seed * 10**7 + steps.start + 1)
+    repertories = {grid.mirrored: Repertory(grid, bank, corpus) for grid in (FRONT, CIRCLE)}
+
     def render(step: int) -> Scenes:
-        # Seeding each step makes a resumed run the same as an unbroken one.
-        torch.manual_seed(recipe.seed * 10**7 + step + 1)
         grid, pieces = _ROTA[step % len(_ROTA)]
-        return mix_scenes(recipe.stages, pieces, grid, bank, corpus, recipe.syllabus_at(step))
+        torch.set_flush_denormal(True)
+        return repertories[grid.mirrored].draw(recipe, pieces)
 
-    with ThreadPoolExecutor(1, initializer=_use_one_core) as renderer:
+    with ThreadPoolExecutor(1) as renderer:
         waiting: deque[Future[Scenes]] = deque()
         for step in steps:
             waiting.append(renderer.submit(render, step))
@@ -81,37 +121,54 @@ def lessons(recipe: Recipe, steps: range, bank: HeadBank, corpus: Corpus) -> Ite
         yield from (each.result() for each in waiting)
 
 
+def learn(network: Localizer, losses: dict[str, Tensor]) -> None:
+    """Add the gradients of some losses, clipped apart from those that are already there."""
+    fresh = [each for each in network.parameters() if each.grad is None]
+    torch.autograd.backward(
+        torch.stack([WEIGHTS[name] * each for name, each in losses.items()]).sum()
+    )
+    for each in fresh:
+        if each.grad is not None:
+            # Scenes are random, and a rare one is degenerate. It must not end the run.
+            each.grad.nan_to_num_(0, 0, 0)
+    torch.nn.utils.clip_grad_norm_(fresh, 2.0)
+
+
 def fit(
-    recipe: Recipe, bank: HeadBank, corpus: Corpus, held_out: list[Scenes], checkpoint: Path
-) -> Localizer:
+    network: Localizer,
+    recipe: Recipe,
+    taught: tuple[HeadBank, Corpus],
+    held_out: list[Scenes],
+    checkpoint: Path,
+) -> None:
     """Train, going on from the checkpoint if there is one."""
-    _use_one_core()
-    torch.manual_seed(recipe.seed)
-    network = Localizer()
-    optimizer, first_step = Optimizer(network), 0
+    first_step, replay = 0, Replay()
     if checkpoint.exists():
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
-        optimizer.restore(saved["optimizer"])
-        first_step = saved["step"]
-
+        first_step, replay = saved["step"], Replay(*saved["replay"])
+    optimizer, steps = Optimizer(network), range(first_step, recipe.steps)
     saved_at_s = time.monotonic()
-    steps = range(first_step, recipe.steps)
-    for step, scenes in zip(steps, lessons(recipe, steps, bank, corpus), strict=True):
+    for step, scenes in zip(steps, _lessons(recipe, steps, *taught), strict=True):
         network.zero_grad()
-        logits, _ = network(scenes.observation, scenes.heads)
-        loss = density_loss(logits, scenes)
-        if recipe.syllabus_at(step).doubt:
-            loss = loss + _CONFIDENCE_WEIGHT * confidence_loss(logits, scenes)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
-        optimizer.step(recipe.rate_at(step))
+        outcome = judge(network, scenes)
+        learn(network, outcome.losses)
+        if outcome.examples is not None:
+            replay.add(outcome.examples, len(scenes.scored) // recipe.scenes)
+        if replay.count:
+            examples = replay.draw(_EXAMPLES_PER_SCENE * recipe.scenes)
+            learn(network, recognition_losses(network, examples))
+        optimizer.rate.fill_(recipe.rate_at(step, first_step))
+        optimizer.step()
 
         if time.monotonic() - saved_at_s > _CHECKPOINT_EVERY_S or step + 1 == recipe.steps:
-            saved_at_s = time.monotonic()
-            state = {"network": network.state_dict(), "optimizer": optimizer.state()}
-            with atomic_write(checkpoint) as temporary:
-                torch.save({**state, "step": step + 1}, temporary)
+            saved_at_s, state = (
+                time.monotonic(),
+                {"network": network.state_dict(), "step": step + 1},
+            )
+            torch.save(
+                {**state, "replay": (replay.kept, replay.count)}, checkpoint.with_suffix(".new")
+            )
+            checkpoint.with_suffix(".new").replace(checkpoint)
             figures = (f"{name} {value:.3f}" for name, value in validate(network, held_out).items())
             print(f"step {step + 1}", *figures, flush=True)
-    return network

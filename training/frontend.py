@@ -1,7 +1,8 @@
 """Features and steering in torch, batched over scenes, as `earpoint.methods.steered` has them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
+from typing import Self
 
 import numpy as np
 import torch
@@ -10,21 +11,38 @@ from torch.nn.functional import pad
 
 from earpoint.methods.contract import Grid
 from earpoint.methods.steered import features, layout, steering
-from earpoint.methods.steered.layout import BANDS, FRAMES_PER_ROW, UNITS
+from earpoint.methods.steered.layout import BANDS, FRAMES_PER_HOP, UNITS
 
 
 @dataclass(frozen=True)
-class Heads:
-    """Each scene's table, as `steering.unit_cues` gives it, and its device's noise, if known."""
+class Tables:
+    """Each scene's table, as `steering.unit_cues` gives it, and how far it can be relied on."""
 
     grid: Grid
     phase_rad: Tensor  # (scenes, directions, units)
     level: Tensor
     generic: Tensor  # (scenes,), 0 or 1
     recorded: Tensor
-    spacing_deg: Tensor
-    has_ego: Tensor
-    ego_covariance: Tensor  # (4, scenes, units)
+    gaps_deg: Tensor  # (scenes, directions): to the nearest measured azimuth
+    doubts: Tensor  # (scenes, 2), as in `recognition.Belief`
+
+    def select(self, index: Tensor) -> Self:
+        return type(self)(self.grid, *(getattr(self, f.name)[index] for f in fields(self)[1:]))
+
+    def where(self, kept: Tensor, other: Self) -> Self:
+        """Take the other's table for each scene that is not kept."""
+        pairs = [(getattr(self, f.name), getattr(other, f.name)) for f in fields(self)[1:]]
+        chosen = (torch.where(kept.view(-1, *[1] * (a.ndim - 1)), a, b) for a, b in pairs)
+        return type(self)(self.grid, *chosen)
+
+
+@dataclass(frozen=True)
+class Ego:
+    """Each device's own noise."""
+
+    known: Tensor  # (scenes,), 0 or 1
+    varies: Tensor
+    covariance: Tensor  # (4, scenes, units)
 
 
 @dataclass(frozen=True)
@@ -36,37 +54,46 @@ class Observation:
     level: Tensor
 
 
+@cache
+def unit_frequencies_hz() -> Tensor:
+    return torch.tensor(layout.UNIT_FREQUENCIES_HZ, dtype=torch.float32)
+
+
+def grid_deg(grid: Grid) -> Tensor:
+    return float(grid.azimuths_deg[0]) + layout.STEP_DEG * torch.arange(len(grid.azimuths_deg))
+
+
 def covariances(audio: Tensor) -> Tensor:
     """Turn (scenes, 2, samples) into pooled (4, scenes, frames, units)."""
-    hop, device = layout.FRAME_HOP_SAMPLES, audio.device
-    offset = audio[..., :hop].mean(2, keepdim=True)
-    padded = pad(audio - offset, (hop, 0))
+    step = layout.FRAME_STEP_SAMPLES
+    offset = audio[..., :step].mean(2, keepdim=True)
+    padded = pad(audio - offset, (step, 0))
     fade = layout.FADE_IN_SAMPLES
-    padded[..., hop : hop + fade] *= torch.linspace(0, 1, fade, device=device)
-    window = torch.hann_window(layout.FRAME_SAMPLES, device=device)
-    spectra = torch.fft.rfft(padded.unfold(2, 2 * hop, hop) * window, norm="ortho")
+    padded[..., step : step + fade] *= torch.linspace(0, 1, fade)
+    window = torch.hann_window(layout.FRAME_SAMPLES)
+    spectra = torch.fft.rfft(padded.unfold(2, 2 * step, step) * window, norm="ortho")
     left, right = spectra.unbind(1)
     powers, cross = (spectra.real.square() + spectra.imag.square()).unbind(1), left * right.conj()
-    return torch.stack([*powers, cross.real, cross.imag]) @ _pooling(device)
+    return torch.stack([*powers, cross.real, cross.imag]) @ _pooling()
 
 
 @cache
-def _pooling(device: torch.device) -> Tensor:
-    bins = np.eye(len(layout.FREQUENCIES_HZ), dtype=np.float32)
-    return torch.tensor(layout.pool_bins(bins), device=device)
+def _pooling() -> Tensor:
+    return torch.tensor(layout.pool_bins(np.eye(len(layout.FREQUENCIES_HZ), dtype=np.float32)))
 
 
 @cache
-def _smoothing(decay: float, frames: int, device: torch.device) -> Tensor:
+def _smoothing(decay: float, frames: int) -> Tensor:
     age = torch.arange(frames)[:, None] - torch.arange(frames)
     matrix = (decay ** age.abs().double()).tril()
     matrix = matrix / matrix.sum(1, keepdim=True)
-    return (matrix * (matrix > 1e-15)).float().to(device)
+    smoothing: Tensor = (matrix * (matrix > 1e-15)).float()
+    return smoothing
 
 
 def _running_mean(values: Tensor, decay: float) -> Tensor:
     flat = values.flatten(0, 1)
-    matrix = _smoothing(decay, values.shape[2], values.device)
+    matrix = _smoothing(decay, values.shape[2])
     return torch.bmm(matrix.expand(len(flat), -1, -1), flat).view_as(values)
 
 
@@ -85,19 +112,19 @@ def _loaded(covariance: Tensor) -> Tensor:
     return loaded
 
 
-def _ego_features(covariance: Tensor, phase: Tensor, heads: Heads) -> Tensor:
-    ego = _loaded(heads.ego_covariance)[:, :, None]
-    left, right, real, imaginary = ego
+def _ego_features(covariance: Tensor, phase: Tensor, level: Tensor, ego: Ego) -> Tensor:
+    usual = _loaded(ego.covariance)[:, :, None]
+    left, right, real, imaginary = usual
     inverse = torch.stack([right, left, -2 * real, -2 * imaginary])
     whitened = (covariance * (inverse / (left * right - real**2 - imaginary**2))).sum(0).log()
     quiet = whitened.kthvalue(features.EGO_RANK + 1, keepdim=True).values
-    likeness = (phase * _phase_and_level(ego)[0]).sum(0)
-    return torch.stack([_compress(whitened - quiet), likeness]) * heads.has_ego[:, None, None]
+    usual_phase, usual_level = _phase_and_level(usual)
+    logarithms = whitened - quiet, (level - usual_level).abs()
+    compared = torch.stack([*map(_compress, logarithms), (phase * usual_phase).sum(0)])
+    return torch.where(ego.known[:, None, None] > 0, compared, 0)
 
 
-@torch.no_grad()
-def observe(audio: Tensor, heads: Heads) -> Observation:
-    covariance = covariances(audio)
+def observe(covariance: Tensor, ego: Ego) -> Observation:
     floor = covariance[:2].mean(3, keepdim=True).sum(0) * features.RELATIVE_FLOOR
     covariance[:2] += floor + features.ABSOLUTE_FLOOR
     power = covariance[0] + covariance[1]
@@ -115,55 +142,70 @@ def observe(audio: Tensor, heads: Heads) -> Observation:
     references = background[0], background[4].log(), recent[:2].sum(0).log(), previous[0], overall
     logarithms = [log_power - reference for reference in references]
     logarithms += [(level - recent_level).abs(), (level - background[3]).abs(), level.abs()]
+    logarithms.append((1 + features.IN_PHASE_FLOOR - phase[0]).log())
     others = recent_phase, background_phase, previous[1:], beside
     agreements = [(phase * other).sum(0) for other in others]
     agreements += [each.square().sum(0) for each in (phase, recent_phase, background_phase)]
-    ages = torch.arange(power.shape[1], device=power.device)[:, None]
-    settling = torch.exp(-ages / features.SETTLING_FRAMES).expand_as(power)
-    ego = _ego_features(covariance, phase, heads)
-    seen = torch.stack([*map(_compress, logarithms), *agreements, settling, *ego])
-    return Observation(seen.movedim(0, 3), phase, recent_phase, background_phase, level)
+    compared = _ego_features(covariance, phase, level, ego)
+    seen = torch.stack([*map(_compress, logarithms), *agreements, *compared])
+    return Observation(
+        seen.movedim(0, 3).contiguous(), phase, recent_phase, background_phase, level
+    )
 
 
 @cache
-def _grid_facts(mirrored: bool, device: torch.device) -> tuple[Tensor, Tensor]:
-    grid = layout.FRONT if mirrored else layout.CIRCLE
-    lateral = np.abs(np.sin(np.radians(grid.azimuths_deg))) ** 3
-    places = np.stack([lateral, np.abs(np.abs(grid.azimuths_deg) - 90) < 1])
-    others = layout.neighbours(grid, 1)[:, 1:]
-    return torch.tensor(others, device=device), torch.tensor(places, device=device).float()
-
-
-def _direction_traits(points: Tensor, heads: Heads) -> Tensor:
-    others, places = _grid_facts(heads.grid.mirrored, points.device)
-    apart = (points[:, :, :, others] - points[:, :, :, :, None]).square().mean((1, 5))
-    beside, behind = apart[..., :2].mean(3), apart[..., 2]
-    ego_phase = _phase_and_level(_loaded(heads.ego_covariance))[0] * heads.has_ego[:, None]
-    local = [*beside.sqrt(), *behind.sqrt(), *places]
-    local.append((points[0] * ego_phase[:, :, None]).sum(0).mean(2))
-    overall = [
-        beside[0].mean(1).sqrt(),
-        torch.full_like(heads.generic, heads.grid.mirrored),
-        heads.generic,
-        heads.recorded,
-        heads.spacing_deg.clamp(max=45) / 30,
-        heads.has_ego,
-    ]
-    return torch.stack(torch.broadcast_tensors(*local, *(each[:, None] for each in overall)), 2)
+def _neighbours(mirrored: bool) -> Tensor:
+    return torch.tensor(layout.neighbours(layout.FRONT if mirrored else layout.CIRCLE, 1)[:, 1:])
 
 
 def _on_circle(angles: Tensor) -> Tensor:
     return torch.stack([angles.cos(), angles.sin()])
 
 
-def match(observation: Observation, trust: Tensor, heads: Heads) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the matches, the trust behind them, and each direction's traits."""
-    levels = [pitch * heads.level for pitch in steering.LEVEL_PITCHES]
-    templates = torch.stack([*map(_on_circle, (heads.phase_rad, 2 * heads.phase_rad, *levels))])
-    traits = _direction_traits(templates[::2], heads)
-    templates[2:] -= templates[2:].mean(3, keepdim=True)
+def describe(tables: Tables, ego: Ego) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the templates, each direction's traits, and the traits of the table's bands."""
+    levels = [pitch * tables.level for pitch in steering.LEVEL_PITCHES]
+    templates = torch.stack([*map(_on_circle, (tables.phase_rad, 2 * tables.phase_rad, *levels))])
+    points, others = templates[::2], _neighbours(tables.grid.mirrored)
+    apart = (points[:, :, :, others] - points[:, :, :, :, None]).square().mean(1)
+    by_band = apart[:, :, :, :2].mean((2, 3)).unflatten(2, (BANDS, -1)).mean(3)
+    by_band = (by_band + steering.DISTINCTNESS_FLOOR).log().movedim(0, 1).flatten(1) / 3 + 1
+    bands = torch.cat([by_band, tables.generic[:, None], tables.recorded[:, None]], 1)
 
-    *trusts, recent_share, background_share = trust.movedim(3, 0).contiguous()
+    beside, behind = apart[:, :, :, :2].mean((3, 4)), apart[:, :, :, 2].mean(3)
+    azimuths_deg = grid_deg(tables.grid)
+    ego_phase = _phase_and_level(_loaded(ego.covariance))[0] * ego.known[:, None]
+    steepness = azimuths_deg.deg2rad().tan().abs().clamp(max=steering.STEEPEST)
+    gaps = tables.gaps_deg / steering.WIDE_GAP_DEG
+    doubt, gross = tables.doubts.unbind(1)
+    local = [
+        *beside.sqrt(),
+        *behind.sqrt(),
+        azimuths_deg.deg2rad().sin().abs() ** 3,
+        ((azimuths_deg.abs() - 90).abs() < 1).float(),
+        (points[0] * ego_phase[:, :, None]).sum(0).mean(2),
+        gaps,
+        steering.DOUBT_SCALE / 2 * doubt[:, None] * steepness,
+    ]
+    overall = [
+        *beside.mean(2).sqrt(),
+        torch.full_like(doubt, tables.grid.mirrored),
+        tables.generic,
+        tables.recorded,
+        gaps.mean(1),
+        ego.known,
+        ego.varies,
+        steering.DOUBT_SCALE * doubt,
+        gross.sqrt(),
+    ]
+    every = [each.expand_as(gaps) for each in (*local, *(each[:, None] for each in overall))]
+    templates[2:] -= templates[2:].mean(3, keepdim=True)
+    return templates, torch.stack(every, 2), bands
+
+
+def match(observation: Observation, trust: Tensor, templates: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the matches, and the trust behind them."""
+    *trusts, recent_share, background_share = trust.unbind(0)
     real, imaginary = phase = observation.phase
     points = [
         phase
@@ -173,11 +215,12 @@ def match(observation: Observation, trust: Tensor, heads: Heads) -> tuple[Tensor
         *(_on_circle(pitch * observation.level) for pitch in steering.LEVEL_PITCHES),
     ]
 
-    def by_row_and_band(values: Tensor) -> Tensor:
-        rows = values.unflatten(-2, (-1, FRAMES_PER_ROW)).sum(-2)
-        return steering.MATCH_SCALE * rows.unflatten(-1, (BANDS, UNITS // BANDS))
+    def by_hop_and_band(values: Tensor) -> Tensor:
+        hops = values.unflatten(-2, (-1, FRAMES_PER_HOP)).sum(-2)
+        by_band: Tensor = hops.view(*hops.shape[:-1], BANDS, UNITS // BANDS)
+        return steering.MATCH_SCALE * by_band
 
-    sums = torch.stack([by_row_and_band(p * t) for p, t in zip(points, trusts, strict=True)])
+    sums = torch.stack([by_hop_and_band(p * t) for p, t in zip(points, trusts, strict=True)])
     matches = torch.einsum("cpsrbu,cpsdbu->srdcb", sums, templates.unflatten(4, (BANDS, -1)))
-    totals = torch.cat([by_row_and_band(each).sum(3) for each in trusts], 2)
-    return matches.flatten(3), totals, traits
+    totals = torch.cat([by_hop_and_band(each).sum(3) for each in trusts], 2)
+    return matches.flatten(3), totals

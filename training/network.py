@@ -1,72 +1,28 @@
-"""The two networks in torch, batched over scenes.
+"""The networks in torch, batched over scenes.
 
 Parameter names and arithmetic match `earpoint.methods.steered`, which runs them in NumPy.
 """
 
-from typing import Any
+from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import relu
 
-from earpoint.methods.contract import Grid
-from earpoint.methods.steered import decoding, features, layout, steering
-from training.frontend import Heads, Observation, match
+from earpoint.methods.steered import decoding, features, layout, steering, weighting
+from training.frontend import Ego, Observation, Tables, describe, match
+from training.layers import Memory, bias, dense, layer, matrix
+from training.recognition import Recognition
 
-UNIT_WIDTH, PATCH_WIDTH, SCENE_WIDTH, HINT_WIDTH = 16, 56, 64, 4
-SQUEEZE_WIDTH, SPREAD_WIDTH, MEMORY_WIDTH = 4, 8, 32
+UNIT_WIDTH, PATCH_WIDTH, PATCH_MEMORY_WIDTH = 16, 56, 32
+SQUEEZE_WIDTH, SCENE_WIDTH, SCENE_MEMORY_WIDTH, SPREAD_WIDTH = 4, 96, 48, 8
 DIRECTION_WIDTH, DIRECTION_MEMORY_WIDTH = 32, 24
-DIRECTION_TRAITS = 13
-TILE = layout.FRAMES_PER_ROW * layout.UNITS_PER_PATCH
-
-
-def matrix(inputs: int, outputs: int, gain: float = 1.0) -> nn.Parameter:
-    return nn.Parameter(torch.randn(inputs, outputs) * gain / inputs**0.5)
-
-
-def bias(*shape: int, value: float = 0.0) -> nn.Parameter:
-    return nn.Parameter(torch.full(shape, value))
-
-
-class _Recurrence(torch.autograd.Function):
-    """state[t] = keep[t] * state[t - 1] + fresh[t], with one operation a step in each direction."""
-
-    @staticmethod
-    def forward(context: Any, keep: Tensor, fresh: Tensor) -> Tensor:
-        states = fresh.clone()
-        steps = states.unbind(1)
-        for state, previous, kept in zip(steps[1:], steps, keep.unbind(1)[1:], strict=False):
-            state.addcmul_(kept, previous)
-        context.save_for_backward(keep, states)
-        return states
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        keep, states = context.saved_tensors
-        total = gradients[0].clone()
-        steps = total.unbind(1)[::-1]
-        for step, later, kept in zip(steps[1:], steps, keep.unbind(1)[::-1], strict=False):
-            step.addcmul_(kept, later)
-        by_keep = total * states.roll(1, 1)
-        by_keep[:, 0] = 0
-        return by_keep, total
-
-
-def _layer(values: Tensor, weights: Tensor, offset: Tensor) -> Tensor:
-    product = values @ weights
-    return product.add_(offset.to(product.dtype)).relu_()
-
-
-class Memory(nn.Module):
-    def __init__(self, inputs: int, width: int) -> None:
-        super().__init__()
-        self.gate, self.value = matrix(inputs, width, 0.3), matrix(inputs, width)
-        self.gate_bias = nn.Parameter(torch.linspace(-3.0, 1.0, width))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        gates = torch.sigmoid(inputs @ self.gate + self.gate_bias)
-        states: Tensor = _Recurrence.apply(1 - gates, gates * (inputs @ self.value))
-        return states
+PROMINENCE_WIDTH = 64
+DIRECTION_TRAITS, BAND_TRAITS = 19, 2 * layout.BANDS + 2
+TILE = layout.FRAMES_PER_HOP * layout.UNITS_PER_PATCH
+TRUSTS = steering.CUES + 2
+MATCHES = steering.CUES * layout.BANDS
+SCENE = SCENE_WIDTH + SCENE_MEMORY_WIDTH
 
 
 class Weighting(nn.Module):
@@ -77,67 +33,59 @@ class Weighting(nn.Module):
         self.unit_bias = bias(units, UNIT_WIDTH, value=0.2)
         self.patch = matrix(TILE * UNIT_WIDTH, PATCH_WIDTH)
         self.patch_bias = bias(patches, PATCH_WIDTH, value=0.2)
-        self.generic_bias = bias(patches, PATCH_WIDTH)
-        self.patch_memory = Memory(PATCH_WIDTH, MEMORY_WIDTH)
+        self.ego_bias = bias(2, patches, PATCH_WIDTH)
+        self.patch_memory = Memory(PATCH_WIDTH, PATCH_MEMORY_WIDTH)
         self.squeeze = matrix(PATCH_WIDTH, SQUEEZE_WIDTH)
         self.scene = matrix(patches * SQUEEZE_WIDTH, SCENE_WIDTH)
         self.scene_bias = bias(SCENE_WIDTH, value=0.2)
-        self.scene_memory = Memory(SCENE_WIDTH, MEMORY_WIDTH)
-        self.spread = matrix(SCENE_WIDTH + MEMORY_WIDTH, patches * SPREAD_WIDTH)
-        self.mix = matrix(PATCH_WIDTH + MEMORY_WIDTH + SPREAD_WIDTH, PATCH_WIDTH)
+        self.settling_bias = nn.Parameter(torch.randn(SCENE_WIDTH))
+        self.scene_memory = Memory(SCENE_WIDTH, SCENE_MEMORY_WIDTH)
+        self.spread = matrix(SCENE, patches * SPREAD_WIDTH)
+        self.mix = matrix(PATCH_WIDTH + PATCH_MEMORY_WIDTH + SPREAD_WIDTH, PATCH_WIDTH)
         self.mix_bias = bias(patches, PATCH_WIDTH, value=0.2)
-        self.hint = matrix(PATCH_WIDTH, TILE * HINT_WIDTH)
-        self.refine = matrix(UNIT_WIDTH, UNIT_WIDTH)
-        self.refine_hint = matrix(HINT_WIDTH, UNIT_WIDTH, 0.5)
-        self.refine_bias = bias(units, UNIT_WIDTH, value=0.2)
-        self.trust = matrix(UNIT_WIDTH, steering.CUES + 2, 0.5)
+        self.hint = matrix(PATCH_WIDTH, TRUSTS * TILE, 0.5)
+        self.trust = matrix(UNIT_WIDTH, TRUSTS, 0.5)
         self.trust_bias = nn.Parameter(torch.tensor([-1.0] * steering.CUES + [0.0, 0.0]))
 
-    def forward(self, seen: Tensor, generic: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, seen: Tensor, ego: Ego) -> tuple[Tensor, Tensor]:
+        """Return (trusts, scenes, frames, units) trust and the (scenes, hops, n) scene."""
         scenes, frames = seen.shape[:2]
-        rows, patch_count = frames // layout.FRAMES_PER_ROW, layout.PATCHES
-        units = _layer(seen, self.unit, self.unit_bias)
-        tiles = units.view(scenes, rows, layout.FRAMES_PER_ROW, patch_count, -1).transpose(2, 3)
-        patch_bias = self.patch_bias + generic[:, None, None, None] * self.generic_bias
-        patches = _layer(tiles.flatten(3), self.patch, patch_bias)
-        scene = _layer((patches @ self.squeeze).flatten(2), self.scene, self.scene_bias)
+        hops, count = frames // layout.FRAMES_PER_HOP, layout.PATCHES
+        units = layer(seen, self.unit, self.unit_bias)
+        tiles = units.view(scenes, hops, layout.FRAMES_PER_HOP, count, -1).transpose(2, 3)
+        ego_bias = (torch.stack([ego.known, ego.varies], 1)[..., None, None] * self.ego_bias).sum(1)
+        patches = layer(tiles.flatten(3), self.patch, self.patch_bias + ego_bias[:, None])
+        settling = torch.exp(-torch.arange(hops)[:, None] / weighting.SETTLING_HOPS)
+        scene_bias = self.scene_bias + settling * self.settling_bias
+        scene = layer(dense(patches, self.squeeze).flatten(2), self.scene, scene_bias)
         scene = torch.cat([scene, self.scene_memory(scene)], 2)
-        spread = (scene @ self.spread).view(scenes, rows, patch_count, -1)
+        spread = (scene @ self.spread).view(scenes, hops, count, -1)
         known = torch.cat([patches, self.patch_memory(patches).to(patches.dtype), spread], 3)
-        hints = _layer(known, self.mix, self.mix_bias) @ self.hint
-        hints = hints.view(scenes, rows, patch_count, layout.FRAMES_PER_ROW, -1).transpose(2, 3)
-        hints = hints.reshape(scenes, frames, layout.UNITS, -1)
-        both = torch.cat([self.refine, self.refine_hint])
-        refined = _layer(torch.cat([units, hints], 3), both, self.refine_bias)
-        return torch.sigmoid(refined @ self.trust + self.trust_bias), scene
+        hints = dense(layer(known, self.mix, self.mix_bias), self.hint)
+        hints = hints.view(scenes, hops, count, TRUSTS, layout.FRAMES_PER_HOP, -1)
+        hints = hints.permute(3, 0, 1, 4, 2, 5).reshape(TRUSTS, scenes, frames, -1)
+        own = dense(units, self.trust).movedim(3, 0)
+        return (hints + own + self.trust_bias.view(-1, 1, 1, 1)).sigmoid(), scene
 
 
-def _selection(grid: Grid, reach: int, count: int) -> Tensor:
+@cache
+def _selection(directions: int, reach: int, count: int) -> Tensor:
     """Neighbours as a one-hot matrix: a product's gradient is faster than that of indexing."""
-    index = torch.from_numpy(layout.neighbours(grid, reach)[:, :count]).flatten()
-    return torch.eye(len(grid.azimuths_deg))[index]
+    grid = layout.FRONT if directions == len(layout.FRONT.azimuths_deg) else layout.CIRCLE
+    return torch.eye(directions)[torch.tensor(layout.neighbours(grid, reach)[:, :count]).flatten()]
 
 
-class Neighbours(nn.Module):
-    front: Tensor
-    circle: Tensor
-
-    def __init__(self, reach: int, count: int) -> None:
-        super().__init__()
-        self.register_buffer("front", _selection(layout.FRONT, reach, count), persistent=False)
-        self.register_buffer("circle", _selection(layout.CIRCLE, reach, count), persistent=False)
-
-    def forward(self, values: Tensor) -> Tensor:
-        selection = self.front if values.shape[2] == self.front.shape[1] else self.circle
-        flat = values.flatten(0, 1)
-        return torch.bmm(selection.expand(len(flat), -1, -1), flat).view(*values.shape[:3], -1)
+def _around(values: Tensor, reach: int, count: int) -> Tensor:
+    flat = values.flatten(0, 1)
+    selection = _selection(values.shape[2], reach, count).expand(len(flat), -1, -1)
+    return torch.bmm(selection, flat).view(*values.shape[:3], -1)
 
 
 class Block(nn.Module):
     def __init__(self, reach: int) -> None:
         super().__init__()
         width, held = DIRECTION_WIDTH, DIRECTION_MEMORY_WIDTH
-        self.memory, self.around = Memory(width, held), Neighbours(reach, 4)
+        self.reach, self.memory = reach, Memory(width, held)
         self.nearby, self.own = matrix(4 * held, width), matrix(width, width, 0.5)
         self.best, self.bias = matrix(held, width, 0.5), bias(width, value=0.3)
         self.back = matrix(width, width, 0.5)
@@ -145,52 +93,98 @@ class Block(nn.Module):
     def forward(self, hidden: Tensor) -> Tensor:
         held = self.memory(hidden)
         best = held.max(2, keepdim=True).values
-        mixed = self.around(held - best) @ self.nearby + hidden @ self.own
-        return hidden + relu(mixed + (best @ self.best + self.bias)) @ self.back
+        mixed = dense(_around(held - best, self.reach, 4), self.nearby) + dense(hidden, self.own)
+        return hidden + dense((mixed + (best @ self.best + self.bias)).relu(), self.back)
+
+
+class Prominence(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        width, inputs = PROMINENCE_WIDTH, 3 * DIRECTION_WIDTH + 2 * MATCHES + SCENE
+        self.seen, self.seen_bias = matrix(inputs, width, 0.5), bias(width, value=0.2)
+        self.memory = Memory(width, width)
+        self.mix, self.mix_bias = matrix(2 * width, width), bias(width, value=0.2)
+        self.logit, self.logit_bias = matrix(width, 1, 0.5), bias(1)
+
+    def forward(self, at_best: Tensor) -> Tensor:
+        seen = (at_best @ self.seen + self.seen_bias).relu()
+        mixed = (torch.cat([seen, self.memory(seen)], 2) @ self.mix + self.mix_bias).relu()
+        return (mixed @ self.logit)[..., 0] + self.logit_bias
 
 
 class Decoding(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        width, matches = DIRECTION_WIDTH, steering.CUES * layout.BANDS
-        self.matches, self.traits = matrix(matches, width), matrix(DIRECTION_TRAITS, width, 0.5)
-        self.context = matrix(matches + SCENE_WIDTH + MEMORY_WIDTH, width, 0.2)
-        self.bias = bias(width)
+        width = DIRECTION_WIDTH
+        self.matches, self.traits = matrix(MATCHES, width), matrix(DIRECTION_TRAITS, width, 0.5)
+        self.context, self.bias = matrix(MATCHES + SCENE, width, 0.2), bias(width)
         self.blocks = nn.ModuleList(Block(reach) for reach in decoding.REACHES)
-        self.around = Neighbours(decoding.REACHES[-1], 3)
         self.final, self.final_best = matrix(3 * width, width), matrix(width, width, 0.3)
         self.final_bias = bias(width, value=0.2)
-        self.logit, self.logit_bias = matrix(width, 1, 0.5), bias(1, value=-3.7)
+        self.answer = matrix(width, 4, 0.5)
+        self.answer_bias = nn.Parameter(torch.tensor([-3.7, 2.0, -1.0, 0.0]))
 
     def forward(
         self, matches: Tensor, totals: Tensor, scene: Tensor, traits: Tensor
     ) -> tuple[Tensor, Tensor]:
-        hidden = matches @ self.matches + (traits @ self.traits + self.bias)[:, None]
+        """Return the (scenes, hops, directions, 4) answers, and all that is known at the best."""
+        hidden = dense(matches, self.matches) + (traits @ self.traits + self.bias)[:, None]
         hidden = hidden + (torch.cat([totals, scene], 2) @ self.context)[:, :, None]
         for block in self.blocks:
             hidden = block(hidden)
-        best = hidden.max(2, keepdim=True).values @ self.final_best + self.final_bias
-        mixed = relu(self.around(hidden) @ self.final + best)
-        logits = (mixed @ self.logit)[..., 0] + self.logit_bias
-        peak = logits.argmax(2)[..., None, None]
+        highest = hidden.max(2).values
+        overall = (highest @ self.final_best + self.final_bias)[:, :, None]
+        mixed = layer(_around(hidden, decoding.REACHES[-1], 3), self.final, overall)
+        answers = dense(mixed, self.answer) + self.answer_bias
+        peak = answers[..., 0].argmax(2)[..., None, None]
         known = [
-            each.detach().take_along_dim(peak, 2)[:, :, 0] for each in (hidden, mixed, matches)
+            each.take_along_dim(peak, 2)[:, :, 0] for each in (hidden, mixed, matches.detach())
         ]
-        return logits, torch.cat([*known, totals, scene], 2)
+        return answers, torch.cat([*known, highest, totals, scene], 2)
 
 
-class Localizer(nn.Module):
-    """Gives the (scenes, rows, directions) logits of the density, and what is known at the peak."""
+class Emphasis(nn.Module):
+    """How much each cue and band counts with a table. Phase says nothing on a coincident pair."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.weighting, self.decoding = Weighting(), Decoding()
+        self.seen, self.seen_bias = matrix(BAND_TRAITS, 32), bias(32, value=0.2)
+        self.gains = matrix(32, MATCHES, 0.1)
 
-    def forward(self, observation: Observation, heads: Heads) -> tuple[Tensor, Tensor]:
+    def forward(self, bands: Tensor) -> Tensor:
+        hidden = (bands @ self.seen + self.seen_bias).relu()
+        return (steering.MOST_EMPHASIS * (hidden @ self.gains).tanh()).exp()
+
+
+class Answers(NamedTuple):
+    """(scenes, hops, directions), and (scenes, hops) for prominence."""
+
+    density_logit: Tensor
+    log_margin_deg: Tensor
+    log_share: Tensor
+    salience_logit: Tensor
+    prominence_logit: Tensor
+
+
+class Localizer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weighting, self.recognition = Weighting(), Recognition()
+        self.emphasis, self.decoding, self.prominence = Emphasis(), Decoding(), Prominence()
+
+    def weigh(self, observation: Observation, ego: Ego) -> tuple[Tensor, Tensor]:
         # Trust needs few digits, so half precision is free speed. Angles need all of theirs.
-        with torch.autocast(
-            heads.level.device.type, torch.bfloat16, self.training, cache_enabled=False
-        ):
-            trust, scene = self.weighting(observation.features, heads.generic)
-        matches, totals, traits = match(observation, trust.float(), heads)
-        return self.decoding.forward(matches, totals, scene.float(), traits)
+        with torch.autocast(ego.known.device.type, torch.bfloat16, self.training, False):
+            trust, scene = self.weighting(observation.features, ego)
+        return trust.float(), scene.float()
+
+    def locate(
+        self, observation: Observation, trust: Tensor, scene: Tensor, tables: Tables, ego: Ego
+    ) -> Answers:
+        templates, traits, bands = describe(tables, ego)
+        gains = self.emphasis(bands).view(-1, steering.CUES, 1, 1, layout.BANDS, 1)
+        by_band = templates.unflatten(4, (layout.BANDS, -1)) * gains.movedim(0, 2)
+        matches, totals = match(observation, trust, by_band.flatten(4))
+        answers, at_best = self.decoding(matches, totals, scene, traits)
+        density, margin, share, salience = answers.unbind(3)
+        return Answers(density, margin, share, salience, self.prominence(at_best))

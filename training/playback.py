@@ -22,7 +22,7 @@ from earpoint.heads.rooms import reverberation
 _TRIALS = 60
 _STEP = 1.7
 _LEAST_GAIN = 0.015
-_ROWS_OF_TALK = 47
+_HOPS_OF_TALK = 47
 
 
 def trials() -> Iterator[Trial]:
@@ -44,10 +44,10 @@ def score(tuning: Tuning, trial: Trial) -> tuple[float, float, float]:
     canceller = EchoCanceller(RATE_HZ, tuning)
     ears = np.vstack([canceller.push(trial.audio[:, :2], trial.audio[:, 2]), canceller.flush()])
     result = earpoint.locate(ears, RATE_HZ)
-    rows_deg = np.array([row.azimuth_deg for row in result.frames], float)
-    placed = np.sum(np.abs(rows_deg - trial.talker_deg) <= CONFIDENCE_RADIUS_DEG)
+    hops_deg = np.array([hop.azimuth_deg for hop in result.frames], float)
+    placed = np.sum(np.abs(hops_deg - trial.talker_deg) <= CONFIDENCE_RADIUS_DEG)
     sdr = np.log10(trial.talker.std() / (ears - trial.talker).std())
-    return passes(result, trial), placed / _ROWS_OF_TALK, sdr
+    return passes(result, trial), placed / _HOPS_OF_TALK, sdr
 
 
 def main(names: list[str]) -> None:

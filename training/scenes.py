@@ -1,152 +1,200 @@
-"""Training scenes: mixtures from stages, with the density that the network should give."""
+"""Training scenes: mixtures from stages, with what the networks should say of them."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 from torch.nn.functional import max_pool1d, pad
 
+from earpoint.heads.microphones import HUMAN_HEAD_M
 from earpoint.methods.contract import Grid
-from earpoint.methods.steered.layout import ROW_SAMPLES, STEP_DEG
+from earpoint.methods.steered.layout import STEP_DEG
+from earpoint.methods.steered.steering import NEPERS_PER_DB
+from training import tables
 from training.corpus import Corpus
-from training.draw import amplitude, chance, choice, uniform
-from training.frontend import Heads, Observation, covariances, observe
+from training.devices import HUMAN, MS, ORTF, XY, Devices
+from training.draw import amplitude, chance, choice, sometimes, uniform
+from training.frontend import Ego, Observation, Tables, covariances, grid_deg, observe
 from training.heads import HeadBank
+from training.recording import as_recorded, coded, miswired, shifted
 from training.sounds import CLIP_SAMPLES
-from training.stages import PLACES, Stages, render_stages, row_power
-from training.syllabus import Syllabus
+from training.stages import HOPS, PLACES, SOURCES, Stages, hop_power, render_stages
 
-SCENES_PER_STAGE = 10
-HOLD_ROWS = 6
+HOLD_HOPS = 6
 """A source stays in the target for this long after it was last heard, to bridge syllables."""
-_SOURCE_COUNT_SHARES = (14.0, 55.0, 16.0, 12.0, 3.0)
+_SOURCE_COUNT_SHARES = (18.0, 53.0, 15.0, 11.0, 3.0)
 _MOST_SOURCES = len(_SOURCE_COUNT_SHARES) - 1
 _CLOSEST_DEG = 14.0
+_LEAST_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Each scene's true microphones, and what its user tells Earpoint about them."""
+
+    kind: Tensor
+    size: Tensor  # the spacing in metres, or a coincident pair's width
+    gain_db: Tensor
+    miswired: Tensor
+    unannounced: Tensor
+    announced_head: Tensor
+    heard_first: Tensor  # (scenes, hops): those from which the microphones are recognized
+    calibrated: Tables
 
 
 @dataclass(frozen=True)
 class Scenes:
     observation: Observation
-    heads: Heads
-    paths_deg: Tensor  # (scenes, sources, rows), folded to the front on a mirrored grid
-    present: Tensor  # (scenes, sources, rows)
-    scored: Tensor  # (scenes, rows): false once the clip has ended
+    ego: Ego
+    setup: Setup
+    paths_deg: Tensor  # (scenes, sources, hops), folded to the front on a mirrored grid
+    present: Tensor  # (scenes, sources, hops)
+    shares: Tensor  # (scenes, sources, hops): of the hop's power
+    scored: Tensor  # (scenes, hops): false once the clip has ended
     snr_db: Tensor  # (scenes,)
+
+    @property
+    def grid(self) -> Grid:
+        return self.setup.calibrated.grid
 
     def density(self) -> Tensor:
         """Share each source between the two nearest directions, so that their mean is exact."""
-        azimuths_deg = self.heads.grid.azimuths_deg
-        grid_deg = float(azimuths_deg[0]) + STEP_DEG * torch.arange(len(azimuths_deg))
-        shares = (1 - arc_deg(self.paths_deg[..., None], grid_deg) / STEP_DEG).clamp(min=0)
-        return (shares * self.present[..., None]).sum(1).clamp(max=1)
+        return self._on_grid(self.present).clamp(max=1)
+
+    def salience(self) -> Tensor:
+        """Weigh each source by its share of the sound over the last half second."""
+        hops = torch.arange(self.shares.shape[2])
+        recent = ((hops >= hops[:, None]) & (hops <= hops[:, None] + HOLD_HOPS + 1)).float()
+        return self._on_grid(self.present * (self.shares @ (recent / recent.sum(0))))
+
+    def _on_grid(self, weights: Tensor) -> Tensor:
+        nearness = 1 - arc_deg(self.paths_deg[..., None], grid_deg(self.grid)) / STEP_DEG
+        return (nearness.clamp(min=0) * weights[..., None]).sum(1)
 
 
-def arc_deg(one_deg: Tensor, other_deg: Tensor) -> Tensor:
+def arc_deg(one_deg: Tensor, other_deg: Tensor | float) -> Tensor:
     return ((one_deg - other_deg + 180) % 360 - 180).abs()
 
 
-@cache
-def _source_count_shares() -> Tensor:
-    return torch.tensor(_SOURCE_COUNT_SHARES)
+def fold_deg(azimuths_deg: Tensor) -> Tensor:
+    return 90 - arc_deg(azimuths_deg, 90)
 
 
 def _cast(stages: Stages, stage: Tensor, grid: Grid) -> tuple[Tensor, Tensor, Tensor]:
     """Choose each scene's places, and return them with their paths and whether they sound."""
     count = len(stage)
-    places = torch.rand(count, PLACES - 1).argsort(1)[:, :_MOST_SOURCES]
+    places = torch.rand(count, SOURCES).argsort(1)[:, :_MOST_SOURCES]
     paths_deg = stages.paths_deg[stage[:, None], places]
     if grid.mirrored:
-        paths_deg = 90 - arc_deg(paths_deg, torch.full((), 90))
+        paths_deg = fold_deg(paths_deg)
     crowded = (arc_deg(paths_deg[:, :, None], paths_deg[:, None]) < _CLOSEST_DEG).float().mean(3)
-    wanted = torch.arange(_MOST_SOURCES) < choice(_source_count_shares(), count, 1)
+    wanted = torch.arange(_MOST_SOURCES) < choice(_SOURCE_COUNT_SHARES, count, 1)
     return places, paths_deg, wanted & ~(crowded > 0.3).tril(-1).any(2)
 
 
 def _snr_db(sources: Tensor) -> Tensor:
-    count, draw = len(sources), torch.rand(len(sources))
-    clean_db = torch.where(draw < 0.86, uniform(8, 27, count), uniform(27, 65, count))
-    return torch.where(draw < 0.55, uniform(-7, 8, count), clean_db) + 6 * (sources > 1)
+    count = len(sources)
+    clean_db = sometimes(0.72, uniform(8, 27, count), uniform(27, 65, count))
+    return sometimes(0.5, uniform(-7, 8, count), clean_db) + 6 * (sources > 1)
 
 
-def _shifted(clips: Tensor, stage: Tensor) -> Tensor:
-    """Start each scene's copy of its stage's clip somewhere else."""
-    windows = torch.cat([clips, clips], 2).unfold(2, CLIP_SAMPLES, 1)
-    return windows[stage, :, torch.randint(CLIP_SAMPLES, stage.shape)]
-
-
-def _as_recorded(audio: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Clip, scale, and cut off ends. Return the audio, and the rows that are heard and scored."""
-    count, _, samples = audio.shape
-    ceiling = audio.abs().amax((1, 2), keepdim=True)
-    ceiling = ceiling * torch.where(chance(0.03, count, 1, 1), uniform(0.1, 0.7, count, 1, 1), 1)
-    audio = audio.clamp(-ceiling, ceiling) * amplitude(uniform(-60, 0, count, 1, 1)) / ceiling
-    start = chance(0.06, count, 1) * uniform(0, 0.4 * samples, count, 1)
-    end = (
-        samples - (chance(0.3, count, 1) * uniform(0, min(0.6 * samples, 12_000), count, 1)).long()
+def _noise(stages: Stages, stage: Tensor) -> Tensor:
+    count = len(stage)
+    background, hiss = (
+        shifted(clips[stage], torch.randint(CLIP_SAMPLES, (count,)))
+        for clips in (stages.background, stages.hiss)
     )
-    index = torch.arange(samples)
-    audio = audio * (index >= start)[:, None]
-    last = audio.gather(2, (end[:, None] - 1).expand(-1, 2, -1))
-    row_starts = index[::ROW_SAMPLES]
-    heard = row_starts + 0.75 * ROW_SAMPLES > start
-    return torch.where((index < end)[:, None], audio, last), heard, row_starts < end
+    return torch.lerp(
+        background, hiss, sometimes(0.92, amplitude(uniform(-50, -10, count, 1, 1)), 1)
+    )
 
 
-def mix_scenes(
-    stage_count: int,
-    pieces: int,
-    grid: Grid,
-    bank: HeadBank,
-    corpus: Corpus,
-    syllabus: Syllabus,
-) -> Scenes:
-    """Render scenes, and cut each into `pieces` that the network hears as separate clips."""
-    stages = render_stages(stage_count, grid, bank, corpus, syllabus)
-    stage = torch.arange(stage_count).repeat_interleave(SCENES_PER_STAGE)
+def _body(stages: Stages, stage: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Return how loud the body's two sounds are now, a recording of them, and which it holds."""
+    count = len(stage)
+    kind = choice((85, 7.5, 5, 2.5), count)
+    has = torch.stack([kind % 2 == 1, kind >= 2], 1)
+    balance = has * amplitude(uniform(-8, 8, count, 2))
+    now = balance * chance(0.9, count, 2) * amplitude(uniform(-13, 6, count, 1))
+    recorded = (stages.body_recorded[stage] * balance[..., None, None]).sum(1)
+    floor = amplitude(uniform(-50, -12, count, 1, 1))
+    return now, recorded + floor * stages.background[stage], has
+
+
+def _setup(devices: Devices, scene: Tensor, table: Tables, wrong: Tensor) -> Setup:
+    """Draw the gains and what is known, for each piece of a `scene`."""
+    count, kind, table = len(scene), devices.kind[scene], table.select(scene)
+    gain_db = sometimes(0.22, uniform(-9, 9, count), 0.6 * torch.randn(count))
+    gain_db = gain_db * ~devices.rendered[scene]
+    # Microphones that are placed by level are lost if a gain changes, so theirs stays.
+    known_db = (gain_db + 0.3 * torch.randn(count)) * (kind >= ORTF)
+    table = replace(table, level=table.level + NEPERS_PER_DB * known_db[:, None, None])
+    frontal = table.grid.mirrored
+    unannounced = chance(0.52 * frontal, count) | (kind == MS)
+    announced_head = ~unannounced & (kind == HUMAN) & chance(0.15 * frontal, count)
+    size = torch.where(devices.kind >= XY, devices.width, devices.scale * HUMAN_HEAD_M)
+    # A file is heard whole before it is located. A live stream has only its past.
+    hops = HOPS * len(wrong) // count
+    first = torch.arange(hops) <= hops * sometimes(0.3, torch.rand(count, 1) ** 2, 1)
+    known = unannounced, announced_head, first, table
+    return Setup(kind, size[scene], gain_db, wrong[scene], *known)
+
+
+@torch.no_grad()
+def mix_scenes(stages: Stages, stage: Tensor, pieces: int, grid: Grid) -> Scenes:
+    """Mix a scene from each given `stage`, and cut it into `pieces` that are heard apart."""
     count = len(stage)
     places, paths_deg, sounding = _cast(stages, stage, grid)
-    if syllabus.crowds:
-        sounding &= chance(0.58, count, 1)
     gains = sounding * amplitude(-9 * torch.rand(count, _MOST_SOURCES) ** 2)
     gains[:, 0] = sounding[:, 0]
-    snr_db = _snr_db(sounding.sum(1))
+    body_gains, body_recorded, on_body = _body(stages, stage)
+    hums = chance(0.07, count)
+    quiet = on_body.any(1) | hums | (stages.devices.rendered[stage] & chance(0.7, count))
+    snr_db = _snr_db(sounding.sum(1)) + quiet * uniform(0, 35, count)
 
-    has_ego = chance(0.14, count)
-    by_place = torch.zeros(count, PLACES).scatter(1, places, gains)
-    by_place[:, -1] = has_ego * chance(0.9, count) * amplitude(uniform(-18, 9, count))
-    snr_db = snr_db + has_ego * uniform(0, 35, count)
-    audio = torch.bmm(by_place.view(stage_count, -1, PLACES), stages.voices.flatten(2))
-    hiss_share = torch.where(chance(0.08, count), 1, amplitude(uniform(-50, -10, count)))[
-        :, None, None
-    ]
-    noise = torch.lerp(_shifted(stages.background, stage), _shifted(stages.hiss, stage), hiss_share)
-    audio = audio.view(count, 2, -1) + noise * amplitude(-snr_db)[:, None, None]
+    cast = torch.cat([places, SOURCES + torch.arange(2).expand(count, -1)], 1)
+    voices = stages.voices.flatten(0, 1).index_select(0, (stage[:, None] * PLACES + cast).flatten())
+    audio = torch.cat([gains, body_gains], 1)[:, None] @ voices.view(*cast.shape, -1)
+    audio = audio.view(count, 2, -1) + _noise(stages, stage) * amplitude(-snr_db)[:, None, None]
+    hum_gains = amplitude(
+        uniform(-38, 0, count, 1, 1)
+        + sometimes(0.3, uniform(0, 1, count, 1, 1)) * uniform(-5, 5, count, 2, 1)
+    )
+    hum = stages.hum[stage] * hum_gains * hums[:, None, None]
 
-    direct = stages.direct_power[stage[:, None], places] * gains[..., None] ** 2
-    stands_out = direct > 0.3 * row_power(audio)[:, None]
-    active = (stages.loud[stage[:, None], places] & sounding[..., None]) | stands_out
-    # Reversed wiring must not give an angle, even before the stream's check has caught it.
-    inverted = chance(0.015, count, 1, 1)
-    audio[:, :1] *= 1 - 2 * inverted
+    total = hop_power(audio + hum)[:, None] + 1e-12
+    direct, wet = (
+        power[stage[:, None], places] * gains[..., None] ** 2 / total
+        for power in (stages.direct_power, stages.wet_power)
+    )
+    active = (stages.loud[stage[:, None], places] & sounding[..., None]) | (direct > 0.3)
+    audio, wrong = miswired(audio)
+
+    scene = torch.arange(count * pieces) // pieces
+    devices = stages.devices.select(stage)
+    setup = _setup(devices, scene, tables.calibrated(grid, devices), wrong)
+    sensitivity = amplitude(torch.stack([setup.gain_db, -setup.gain_db], 1) / 2)[..., None]
 
     def cut(values: Tensor) -> Tensor:
-        return values.unflatten(2, (pieces, -1)).transpose(1, 2).flatten(0, 1)
+        return values.reshape(*values.shape[:2], pieces, -1).transpose(1, 2).flatten(0, 1)
 
-    audio, heard, scored = _as_recorded(cut(audio))
-    active = cut(active & ~inverted) & heard[:, None]
-    present = max_pool1d(pad(active.float(), (HOLD_ROWS, 0)), HOLD_ROWS + 1, 1) > 0
+    audio, heard, scored = as_recorded(cut(audio) * sensitivity + cut(hum))
+    placeable = ~setup.miswired & (setup.kind != MS)
+    active = cut(active) & heard[:, None] & placeable[:, None, None]
+    present = max_pool1d(pad(active.float(), (HOLD_HOPS, 0)), HOLD_HOPS + 1, 1) > 0
 
-    of_piece = stage.repeat_interleave(pieces)
-    ego_recording = (
-        stages.voices[:, -1] + amplitude(uniform(-50, -12, stage_count, 1, 1)) * stages.hiss
-    )
-    heads = bank.tables(
-        stages.heads[of_piece],
-        stages.generic[of_piece],
-        grid,
-        has_ego.repeat_interleave(pieces),
-        covariances(ego_recording).mean(2)[:, of_piece] + 1e-12,
-    )
-    snr_db = snr_db.repeat_interleave(pieces)
-    return Scenes(observe(audio, heads), heads, cut(paths_deg), present, scored, snr_db)
+    left, right = sensitivity.unbind(1)
+    weights = torch.stack([left * left, right * right, left * right, left * right])
+    ego_covariance = covariances(body_recorded).mean(2)[:, scene] * weights + 1e-12
+    ego = Ego(on_body.any(1)[scene].float(), on_body[scene, 1].float(), ego_covariance)
+    observation = observe(coded(covariances(audio)), ego)
+    shares = cut(wet).clamp(_LEAST_SHARE, 1)
+    return Scenes(observation, ego, setup, cut(paths_deg), present, shares, scored, snr_db[scene])
+
+
+@torch.no_grad()
+def draw_scenes(
+    stages: int, per_stage: int, pieces: int, grid: Grid, bank: HeadBank, corpus: Corpus
+) -> Scenes:
+    stage = torch.arange(stages * per_stage) // per_stage
+    return mix_scenes(render_stages(stages, grid, bank, corpus), stage, pieces, grid)

@@ -1,10 +1,11 @@
-"""Made-up sounds that the recordings lack: knocks, alarms, music, noises and fans."""
+"""Made-up sounds that the recordings lack: knocks, alarms, sweeps, music, noises and motors."""
 
 import numpy as np
 from numpy.random import Generator
 
-from earpoint.arrays import Floats
+from earpoint.heads import sounds
 from earpoint.methods.steered.layout import SAMPLE_RATE_HZ
+from earpoint.util.arrays import Floats
 
 CLIP_SAMPLES = 65_536
 _TIMES_S = np.arange(CLIP_SAMPLES) / SAMPLE_RATE_HZ
@@ -24,7 +25,8 @@ def coloured_noise(rng: Generator) -> Floats:
         gain_db = gain_db - 10 * np.log10(1 + distance**8)
     spectrum = np.fft.rfft(rng.standard_normal(CLIP_SAMPLES)) * 10 ** (gain_db / 20)
     noise: Floats = np.fft.irfft(spectrum)
-    return noise / noise.std()
+    noise /= noise.std()
+    return noise
 
 
 def noise_bursts(rng: Generator) -> Floats:
@@ -57,11 +59,15 @@ def _harmonics(rng: Generator, pitch_hz: Floats, count: int) -> Floats:
 
 def alarm(rng: Generator) -> Floats:
     """Beeps and sirens. Pure tones are included so that the network learns to doubt them."""
-    sweep = np.sin(2 * np.pi * _log_uniform(rng, 0.3, 6) * _TIMES_S) * (rng.random() < 0.4)
-    pitch_hz = _log_uniform(rng, 150, 5000) * (1 + rng.uniform(0, 0.4) * sweep)
-    cycle = np.sin(2 * np.pi * _TIMES_S / _log_uniform(rng, 0.15, 3)) + rng.uniform(-0.5, 2)
-    gate = np.clip(cycle * _log_uniform(rng, 5, 300), 0, 1)
-    beeps: Floats = _harmonics(rng, pitch_hz, int(rng.choice([1, 1, 3, 8, 30]))) * gate
+    sweep = np.sin(2 * np.pi * _log_uniform(rng, 0.3, 6) * _TIMES_S) * (rng.random() < 0.3)
+    pitch_hz = rng.choice([_log_uniform(rng, 150, 5000), rng.uniform(400, 4500)]) * (
+        1 + rng.uniform(0, 0.4) * sweep
+    )
+    cycle = np.sin(
+        2 * np.pi * (_TIMES_S / _log_uniform(rng, 0.15, 3) + rng.random())
+    ) + rng.uniform(-0.7, 1.2)
+    gate = np.clip(cycle * _log_uniform(rng, 5, 30_000), 0, 1)
+    beeps: Floats = _harmonics(rng, pitch_hz, int(rng.choice([1, 1, 1, 3, 8, 30]))) * gate
     return beeps
 
 
@@ -99,3 +105,46 @@ def fan(rng: Generator) -> Floats:
     hum = _harmonics(rng, _log_uniform(rng, 45, 700) * wobble, int(rng.integers(1, 25)))
     whole: Floats = coloured_noise(rng) + _log_uniform(rng, 0.05, 4) * hum / hum.std()
     return whole
+
+
+def synthetic_speech(rng: Generator) -> Floats:
+    """A machine's voice: purer than a person's, with true silence in its pauses."""
+    return sounds.synthetic_speech(_DURATION_S + 0.01, SAMPLE_RATE_HZ, rng)[:CLIP_SAMPLES]
+
+
+def sweep(rng: Generator) -> Floats:
+    """A sine that glides through the spectrum, as when a room is measured."""
+    duration_s = _log_uniform(rng, 0.5, 12)
+    done = (_TIMES_S / duration_s + rng.random()) % rng.uniform(1.02, 1.5)
+    low_hz, high_hz = _log_uniform(rng, 20, 300), rng.uniform(4000, 7800)
+    along = np.minimum(done, 1) if rng.random() < 0.8 else 1 - np.minimum(done, 1)
+    evenly_hz, by_octaves_hz = (
+        low_hz + along * (high_hz - low_hz),
+        low_hz * (high_hz / low_hz) ** along,
+    )
+    tone = _harmonics(rng, evenly_hz if rng.random() < 0.25 else by_octaves_hz, 1)
+    faded: Floats = tone * np.clip(np.minimum(done, 1 - done) * duration_s / 0.02, 0, 1)
+    return faded
+
+
+def servo(rng: Generator) -> Floats:
+    """A geared motor that starts, changes speed and stops."""
+    knots = rng.integers(4, 24)
+    knots_s = np.linspace(0, _DURATION_S, knots)
+    speed = np.interp(_TIMES_S, knots_s, 1 + rng.uniform(0, 0.5) * rng.uniform(-1, 1, knots))
+    whine = _harmonics(rng, _log_uniform(rng, 90, 1500) * speed, int(rng.integers(2, 20)))
+    running = np.interp(_TIMES_S, knots_s, rng.permutation(np.linspace(-1, 1, knots)))
+    whole = _log_uniform(rng, 0.1, 3) * coloured_noise(rng) + whine / whine.std()
+    gated: Floats = whole * np.clip(running * _log_uniform(rng, 3, 100), 0, 1)
+    return gated
+
+
+def buzz(rng: Generator) -> Floats:
+    """Mains hum, a dimmer's buzz or a converter's whine: a steady comb of harmonics."""
+    pitch_hz = rng.choice([50, 60, 100, 120, _log_uniform(rng, 40, 1000)]) * rng.normal(1, 0.002)
+    orders = np.arange(1, min(_log_uniform(rng, 5, 600), 7900 / pitch_hz))
+    weights = orders ** -rng.uniform(0, 1.3) * np.where(orders % 2, 1, rng.choice([0.1, 1, 1]))
+    phases = np.exp(2j * np.pi * rng.random(len(orders)) * (rng.random() < 0.7))
+    cycle = np.fft.irfft(np.append(0, weights * phases), 8192)
+    hum: Floats = np.interp(_TIMES_S * pitch_hz % 1, np.arange(8192) / 8192, cycle, period=1)
+    return hum

@@ -1,51 +1,65 @@
 """Figures on heads, voices and noises that training never meets. Models are chosen by these."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 
-from earpoint.angles import CONFIDENCE_RADIUS_DEG
-from earpoint.methods.steered.layout import STEP_DEG
-from training.losses import confidence_loss, density_loss
+from earpoint.methods.steered.layout import CIRCLE, FRONT
+from training.corpus import Corpus
+from training.devices import HUMAN, KINDS, MS
+from training.heads import HeadBank
+from training.losses import Outcome, judge, peaks, true_candidates
 from training.network import Localizer
-from training.scenes import Scenes, arc_deg
+from training.recognition import mistake_costs
+from training.scenes import Scenes, arc_deg, draw_scenes, fold_deg
+
+_STAGES_AT_ONCE = 4
 
 
-def _answers(density: Tensor, grid_deg: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean direction around the best peak, and the density there."""
-    near = arc_deg(grid_deg[:, None], grid_deg)
-    peak_deg = grid_deg[(density @ (1 - near / 2 / STEP_DEG).clamp(min=0)).argmax(1)]
-    offsets_deg = (grid_deg - peak_deg[:, None] + 180) % 360 - 180
-    around = density * (offsets_deg.abs() <= CONFIDENCE_RADIUS_DEG)
-    return peak_deg + (around * offsets_deg).sum(1) / around.sum(1), around.sum(1).clamp(max=1)
+def validation_scenes(stages: int, bank: HeadBank, corpus: Corpus) -> list[Scenes]:
+    torch.manual_seed(0)
+    kinds = (FRONT, 8), (FRONT, 1), (FRONT, 1), (CIRCLE, 2)
+    rounds = range(0, stages, _STAGES_AT_ONCE)
+    return [
+        draw_scenes(_STAGES_AT_ONCE, 3, pieces, grid, bank, corpus)
+        for _ in rounds
+        for grid, pieces in kinds
+    ]
+
+
+def _figures(scenes: Scenes, outcome: Outcome) -> Iterator[tuple[str, Tensor]]:
+    """Score each clip's last hop."""
+    heights, means_deg, _ = peaks(outcome.answers.density_logit[:, -1].sigmoid(), scenes)
+    answer_deg = means_deg.gather(1, heights.argmax(1, keepdim=True))[:, 0]
+    present, setup, snr_db = scenes.present[:, :, -1], scenes.setup, scenes.snr_db
+    truth_deg = (scenes.paths_deg[:, :, -1] * present).sum(1)
+    error_deg = (fold_deg(answer_deg) - fold_deg(truth_deg)).abs()
+    alone, human = (present.sum(1) == 1) & scenes.scored[:, -1], setup.kind == HUMAN
+    if not scenes.grid.mirrored:
+        flipped = arc_deg(answer_deg, 180 - truth_deg) < arc_deg(answer_deg, truth_deg)
+        yield "front_back_pct", 100.0 * flipped[alone & (snr_db > 5)]
+    elif scenes.scored.shape[1] <= 8:
+        yield from ((name, loss[None]) for name, loss in outcome.losses.items())
+        for name, within in (("noisy", snr_db.abs() < 3), ("quiet", snr_db > 20)):
+            yield f"{name}_deg", error_deg[alone & human & within & ~setup.unannounced]
+            yield f"auto_{name}_deg", error_deg[alone & human & within & setup.unannounced]
+    else:
+        yield "long_density", outcome.losses["density"][None]
+        clear = scenes.present.any(2).any(1) & (snr_db > 10)
+        mistake = (
+            true_candidates(setup.kind, setup.size) * mistake_costs().T[outcome.candidate]
+        ).sum(1)
+        for kind in range(MS):
+            yield f"{KINDS[kind]}_mistake", mistake[clear & (setup.kind == kind)]
+        yield "unknown_deg", error_deg[alone & clear & ~human & setup.unannounced]
 
 
 @torch.no_grad()
 def validate(network: Localizer, batches: list[Scenes]) -> dict[str, float]:
-    """Score the last row of half-second clips."""
-    pooled: dict[str, list[Tensor]] = {}
+    pooled = defaultdict(list)
     for scenes in batches:
-        logits, heads = network(scenes.observation, scenes.heads)[0], scenes.heads
-        answer_deg, confidence = _answers(
-            logits[:, -1].sigmoid(), torch.tensor(heads.grid.azimuths_deg).float()
-        )
-        present, whole = scenes.present[:, :, -1], scenes.scored[:, -1]
-        truth_deg = (scenes.paths_deg[:, :, -1] * present).sum(1)
-        error_deg = arc_deg(answer_deg, truth_deg)
-        alone = (present.sum(1) == 1) & whole
-        noisy, quiet = alone & (scenes.snr_db.abs() < 3), alone & (scenes.snr_db > 20)
-        generic = heads.generic > 0
-        figures = {
-            each.__name__: each(logits, scenes)[None] for each in (density_loss, confidence_loss)
-        }
-        if heads.grid.mirrored:
-            figures["noisy_deg"] = error_deg[noisy & ~generic]
-            figures["quiet_deg"] = error_deg[quiet & ~generic]
-            figures["builtin_noisy_deg"] = error_deg[noisy & generic]
-            figures["builtin_quiet_deg"] = error_deg[quiet & generic]
-            figures["false_alarm_pct"] = 100.0 * (confidence > 0.5)[~present.any(1) & whole]
-        else:
-            flipped = arc_deg(answer_deg, 180 - truth_deg) < error_deg
-            figures["front_back_pct"] = 100.0 * flipped[alone & (scenes.snr_db > 5)]
-        for name, values in figures.items():
-            pooled.setdefault(name, []).append(values)
+        for name, values in _figures(scenes, judge(network, scenes)):
+            pooled[name].append(values)
     return {name: float(torch.cat(values).mean()) for name, values in pooled.items()}

@@ -1,0 +1,239 @@
+"""Choose the default method's thresholds on validation clips. This needs no torch.
+
+Each table shows the candidates, and a star marks the one that its rule picks.
+"""
+
+import argparse
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+
+import earpoint
+from benchmarks.scorecard.stage import RATE_HZ, Clip, Responses, gain
+from earpoint.angles import arc_deg, fold_deg, mirror_deg
+from earpoint.heads.microphones import FRONT_DEG, Microphones
+from earpoint.methods.contract import Thresholds
+from earpoint.methods.steered import recognition
+from earpoint.methods.steered.layout import FRAMING
+from earpoint.methods.steered.method import Steered
+from earpoint.tracking.estimates import Evidence, Source
+from earpoint.tracking.options import TrackingOptions
+from earpoint.tracking.tracker import Tracker
+from earpoint.util.options import settle_options
+from training.rehearsal import CIRCLE_DEG, Stages, head_responses, heads, in_room, pair_responses
+
+Figures = dict[str, float]
+_ROOMS = 6
+_MOST_WRONG_SIDES_PCT = 1.5
+
+
+class Heard(NamedTuple):
+    """A clip's evidence, which any thresholds can be tried on."""
+
+    model: earpoint.Model
+    evidence: list[Evidence]
+    truths_deg: Sequence[float]
+
+    def sources(self, thresholds: Thresholds) -> list[Source]:
+        options = settle_options(TrackingOptions, {"memory_s": math.inf})
+        tracker = Tracker(self.model.method.grid, FRAMING.hop_s, thresholds, options)
+        for each in self.evidence:
+            tracker.follow(each, None)
+        return tracker.sources()
+
+
+def _hear(model: earpoint.Model, clips: Sequence[Clip]) -> Iterator[Heard]:
+    for clip in clips:
+        evidence: list[Evidence] = []
+        stream = model.stream(RATE_HZ, on_evidence=evidence.append, look_ahead=True)
+        stream.push(clip.audio)
+        stream.flush()
+        yield Heard(model, evidence, clip.azimuths_deg)
+
+
+def _choose(
+    title: str,
+    values: Sequence[float],
+    measure: Callable[[float], Figures],
+    cost: Callable[[Figures], float],
+) -> float:
+    table = {value: measure(value) for value in values}
+    best = min(table, key=lambda value: cost(table[value]))
+    print(title)
+    for value, figures in table.items():
+        cells = (f"{name} {figure:.2f}" for name, figure in figures.items())
+        print(f" {'*' if value == best else ' '} {value:<6g}", *cells, sep="  ", flush=True)
+    return best
+
+
+def _pct(flags: Sequence[object]) -> float:
+    return 100 * sum(map(bool, flags)) / len(flags)
+
+
+def detection(data: Path, stages: Stages) -> None:
+    """Miss as few talkers, and invent as few, as can be. A miss costs three inventions."""
+    rng = np.random.default_rng(0)
+    empty, long_empty, faint = (list[Heard]() for _ in range(3))
+    for number, path in enumerate(heads(data)[:_ROOMS]):
+        head = head_responses(path)
+        room = in_room(head, FRONT_DEG, rng)
+        # Half of the crowds are louder straight ahead, as when the head faces them.
+        ahead = gain(7 * (number % 2)) ** np.exp(-np.abs(FRONT_DEG) / 25)
+        stage = stages(Responses(FRONT_DEG, room.taps * ahead[:, None, None]), path.name)
+        frontal = earpoint.Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90], RATE_HZ)
+        model = earpoint.load() if number % 3 == 2 else earpoint.calibrate(frontal)
+        empty += _hear(model, stage.nobody(0.5, 70))
+        long_empty += _hear(model, stage.nobody(10, 5))
+        faint += _hear(model, stage.one_talker(0.5, 5, 74))
+
+    def measure(thresholds: Thresholds) -> Figures:
+        phantoms = sum(len(each.sources(thresholds)) for each in long_empty)
+        return {
+            "unheard_pct": _pct([not each.sources(thresholds) for each in faint]),
+            "false_alarm_pct": _pct([each.sources(thresholds) for each in empty]),
+            "phantoms_per_min": 6 * phantoms / len(long_empty),
+        }
+
+    def cost(figures: Figures) -> float:
+        return (
+            3 * figures["unheard_pct"]
+            + figures["false_alarm_pct"]
+            + 3 * figures["phantoms_per_min"]
+        )
+
+    def starting(least: float) -> Thresholds:
+        return replace(
+            Steered.thresholds, start={**Steered.thresholds.start, "prominence": least}, vague=None
+        )
+
+    levels = (0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
+    start = starting(_choose("prominence to start", levels, lambda x: measure(starting(x)), cost))
+    _choose(
+        "prominence to be reported however vague",
+        levels,
+        lambda least: measure(replace(start, vague={"prominence": least})),
+        cost,
+    )
+
+
+def sides(data: Path, stages: Stages) -> None:
+    """Give a side as often as can be, while few are wrong in any condition."""
+    rng = np.random.default_rng(1)
+    conditions: dict[str, list[Heard]] = {"level": [], "gain": [], "raised": [], "room": []}
+    clear = np.abs(fold_deg(CIRCLE_DEG)) <= 65
+    for path in heads(data)[:_ROOMS]:
+        head, raised = head_responses(path), head_responses(path, elevation_deg=30)
+        model, level = earpoint.calibrate(head), Responses(CIRCLE_DEG[clear], head.taps[clear])
+        # In the room it is a few per cent off its size, like another of its make.
+        other = head_responses(path, rng.choice([0.96, 1.04]))
+        for name, responses in (
+            ("level", level),
+            ("raised", Responses(CIRCLE_DEG[clear], raised.taps[clear])),
+            ("room", in_room(other, CIRCLE_DEG[clear][::3], rng)),
+        ):
+            stage = stages(responses, f"{path.name} {name}")
+            clips = [stage.talker_clip(each, 2, 20) for each in rng.choice(len(stage.taps), 30)]
+            conditions[name] += _hear(model, clips)
+            if name == "level":
+                tilts = gain(2.5) ** (rng.choice([-1, 1], (len(clips), 1)) * np.array([1, -1]))
+                tilted = [
+                    Clip(c.audio * t, c.azimuths_deg) for c, t in zip(clips, tilts, strict=True)
+                ]
+                conditions["gain"] += _hear(model, tilted)
+
+    def measure(side: float) -> Figures:
+        figures = {}
+        for name, clips in conditions.items():
+            answers = [
+                (each.sources(replace(Steered.thresholds, side=side)), each.truths_deg[0])
+                for each in clips
+            ]
+            sided = [
+                (found[0].azimuth_deg, truth)
+                for found, truth in answers
+                if found and found[0].mirror_deg is None
+            ]
+            wrong = sum(
+                bool(arc_deg(a, mirror_deg(truth)) < arc_deg(a, truth)) for a, truth in sided
+            )
+            figures[f"{name}_wrong_pct"] = 100 * wrong / len(clips)
+            figures[f"{name}_undecided_pct"] = 100 - 100 * len(sided) / len(clips)
+        return figures
+
+    def cost(figures: Figures) -> float:
+        wrong = max(figures[f"{name}_wrong_pct"] for name in conditions)
+        return 100 * max(wrong - _MOST_WRONG_SIDES_PCT, 0) + figures["level_undecided_pct"]
+
+    _choose("probability for a side", (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99), measure, cost)
+
+
+def microphones(data: Path, stages: Stages) -> None:
+    """Lean towards a human head as far as it lowers the error on people and on devices together."""
+    rng, people, devices = np.random.default_rng(2), [], []
+    paths, azimuths_deg = heads(data), np.arange(-75.0, 76, 15)
+    for path in paths[:4]:
+        # Hearing researchers often render a head with no room at all.
+        head = head_responses(path)
+        rendered = Responses(azimuths_deg, head.taps[np.isin(CIRCLE_DEG, azimuths_deg)])
+        people += stages(rendered, path.name).one_talker(1, 60, 11)
+        stage = stages(in_room(head_responses(path), azimuths_deg, rng), path.name)
+        people += stage.one_talker(0.5, 0, 33) + stage.one_talker(0.25, 30, 22)
+    others = [
+        head_responses(path, scale)
+        for path, scale in zip(paths[4:], (0.35, 0.5, 0.75, 1.3), strict=False)
+    ]
+    others += [
+        pair_responses(Microphones("pair", spacing_m)) for spacing_m in (0.04, 0.1, 0.2, 0.5)
+    ]
+    for number, device in enumerate(others):
+        devices += stages(in_room(device, azimuths_deg, rng), str(number)).one_talker(6, 20, 11)
+
+    def errors_deg(
+        clips: list[Clip], **options: float
+    ) -> tuple[list[float], list[float], list[float]]:
+        results = [earpoint.locate(clip.audio, RATE_HZ, **options) for clip in clips]  # type: ignore[arg-type]
+        misses = [
+            abs((r.azimuth_deg or 0) - c.azimuths_deg[0])
+            for r, c in zip(results, clips, strict=True)
+        ]
+        return misses, [r.confidence or 0 for r in results], [r.margin_deg or 90 for r in results]
+
+    def measure(log_odds: float) -> Figures:
+        with patch.object(recognition, "HUMAN_LOG_ODDS", log_odds):
+            misses, confidences, margins = map(np.array, errors_deg(devices))
+            human_misses = errors_deg(people, min_confidence=0)[0]
+        return {
+            "people_deg": float(np.mean(human_misses)),
+            "devices_deg": float(misses.mean()),
+            "sure_wrong_pct": _pct(list((misses > 15) & (confidences >= 0.7))),
+            "outside_margin_pct": _pct(list(misses > margins)),
+        }
+
+    _choose(
+        "log-odds added for a human head",
+        (0, 1, 2, 3, 4),
+        measure,
+        lambda f: 2 * f["people_deg"] + f["devices_deg"],
+    )
+
+
+def main() -> None:
+    topics = {each.__name__: each for each in (detection, sides, microphones)}
+    parser = argparse.ArgumentParser(prog="python -m training.thresholds", description=__doc__)
+    parser.add_argument("data", type=Path, help="the training data")
+    parser.add_argument("topics", nargs="*", help=f"any of {', '.join(topics)}; by default all")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore", earpoint.EarpointWarning)
+    stages = Stages(given.data)
+    for name in given.topics or topics:
+        topics[name](given.data, stages)
+
+
+if __name__ == "__main__":
+    main()
