@@ -14,7 +14,7 @@ import numpy as np
 import earpoint
 from benchmarks.harness import DATA, Figure
 from earpoint.heads.interaural import responses_of
-from earpoint.heads.microphones import Microphones
+from earpoint.heads.microphones import ORTF_M, Microphones
 
 _TAKES_DEG = {
     "2 takes, at ±45°": (-45, 45),
@@ -50,8 +50,9 @@ def run() -> Iterator[Figure]:
 
 
 def _heads() -> Iterator[earpoint.Responses]:
-    for text in ("6cm", "14cm", "60cm", "ortf"):
-        yield responses_of(Microphones.parse(text).cues(np.linspace(0, 8000, 257)).at(_AROUND_DEG))
+    pairs = [Microphones("pair", spacing_m) for spacing_m in (0.06, 0.14, 0.6)]
+    for microphones in (*pairs, Microphones("ortf", ORTF_M)):
+        yield responses_of(microphones.cues(np.linspace(0, 8000, 257)).at(_AROUND_DEG))
     yield earpoint.sphere_responses(0.06)
     for name in ("tub-kemar", "hutubs-05", "cipic-010"):
         yield earpoint.read_sofa(DATA / f"train/heads/{name}.sofa")

@@ -14,6 +14,7 @@ from earpoint.evaluation.decisions import Decisions as Decisions
 from earpoint.evaluation.decisions import Score as Score
 from earpoint.evaluation.evaluate import Evaluation as Evaluation
 from earpoint.evaluation.evaluate import evaluate as evaluate
+from earpoint.heads.microphones import Microphones as Microphones
 from earpoint.heads.responses import Responses as Responses
 from earpoint.heads.sofa import read_sofa as read_sofa
 from earpoint.heads.sphere import sphere_responses as sphere_responses

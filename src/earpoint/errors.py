@@ -21,6 +21,10 @@ class EarpointWarning(UserWarning):
     """Input that was used, but that its owner should know more about."""
 
 
+class Remark(str):
+    """A message that is no warning, such as what was assumed. `warn` only logs it, as INFO."""
+
+
 def describe(error: Exception) -> str:
     """Return one line for an error that Earpoint did not foresee."""
     detail = " ".join(str(error).split())
@@ -34,6 +38,11 @@ def warn(message: str) -> None:
     """Raise an `EarpointWarning` from the user's own line, unless `held_warnings` collects it."""
     if (held := _held.get()) is not None:
         held.append(message)
+        return
+    if isinstance(message, Remark):
+        import logging
+
+        logging.getLogger("earpoint").info(message)
         return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("earpoint."):

@@ -37,7 +37,9 @@ def test_rows_and_osc_agree_with_locate_on_the_recording_that_sigterm_ends(tmp_p
     with (
         sound_server() as server,
         osc_receiver() as receiver,
-        server.run("listen", "--record", recording, "--osc", receiver.address) as listen,
+        server.run(
+            "listen", "--mics=head", "--record", recording, "--osc", receiver.address
+        ) as listen,
     ):
         listen.out.wait_for("pulse,")
         with server.playing(scene(40, 1.2, sample_rate_hz=RATE_HZ).audio) as player:
@@ -57,7 +59,7 @@ def test_rows_and_osc_agree_with_locate_on_the_recording_that_sigterm_ends(tmp_p
     assert 0 < delays_s.min() < 0.5
 
     assert recording.stat().st_size == 8 + int.from_bytes(recording.read_bytes()[4:8], "little")
-    frames = earpoint.locate(recording).frames[: len(rows)]
+    frames = earpoint.locate(recording, mics="head").frames[: len(rows)]
     offline_deg = np.array([frame.azimuth_deg for frame in frames], float)
     np.testing.assert_allclose(live_deg, offline_deg, atol=0.05)
     sent_deg = [value for address, value in messages if address.endswith("/azim")]

@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from support.messages import complaints
 from support.scenes import scene, sphere_head, write_sound
 
 import earpoint
@@ -48,12 +49,12 @@ def _in_a_folder_of_sounds(sounds, tmp_path, monkeypatch):
 
 @pytest.fixture
 def locate(capsys):
-    """Run the command; return its rows and the lines of its stderr."""
+    """Run the command; return its rows and its warnings and errors."""
 
     def run(*words, status=0):
         assert main(["locate", *words]) == status
         out, err = capsys.readouterr()
-        return list(csv.DictReader(io.StringIO(out))), err.splitlines()
+        return list(csv.DictReader(io.StringIO(out))), complaints(err)
 
     return run
 
@@ -201,7 +202,7 @@ def test_workers_give_the_output_of_one_process(capsys, monkeypatch, format):
     (alone, _), (shared, used_workers) = output("1"), output("3")
     assert used_workers
     assert shared == alone
-    assert len(alone.err.splitlines()) == 4
+    assert len(complaints(alone.err)) == 4
 
 
 def test_a_small_batch_starts_no_workers(locate, monkeypatch):
@@ -255,7 +256,7 @@ def test_stdin_is_answered_as_it_arrives_and_ctrl_c_still_gives_the_plot(sounds)
         assert process.stdout.readline().startswith(b"-,")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
-        assert not process.stderr.read()
+        assert not complaints(process.stderr.read())
     assert Path("live.png").exists()
 
 
@@ -276,4 +277,4 @@ def test_a_closed_pipe_ends_a_parallel_batch_quietly():
     with subprocess.Popen([*COMMAND, *["left.wav"] * 2000, "--jobs", "2"], **pipes) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait(60)) == (b"", 0)
+        assert (complaints(process.stderr.read()), process.wait(60)) == ([], 0)

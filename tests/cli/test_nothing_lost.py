@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from support.messages import complaints
 from support.scenes import scene, speech, write_sofa, write_sound
 
 from earpoint.audio import files
@@ -89,7 +90,7 @@ def test_an_unforeseen_error_in_one_file_spares_the_others(error, line, jobs, mo
     assert main(["locate", "phone.m4a", "talk.wav", "--summary", "--jobs", jobs]) == 1
     out, err = capsys.readouterr()
     assert out.splitlines()[1].startswith("talk.wav,1,")
-    (complaint,) = err.splitlines()
+    (complaint,) = complaints(err)
     assert complaint.startswith("earpoint: error: phone.m4a: ")
     assert line in complaint
 
@@ -112,7 +113,7 @@ def test_sigterm_ends_a_stream_with_its_summary(talk):
         assert process.wait(60) == 143
         _, row = process.stdout.read().decode().splitlines()
         assert float(row.split(",")[2]) == pytest.approx(40, abs=4)
-        assert not process.stderr.read()
+        assert not complaints(process.stderr.read())
 
 
 def test_sigterm_ends_the_wait_for_an_ogg_stream_that_has_stalled(talk):
@@ -144,6 +145,6 @@ def test_sigterm_to_a_whole_batch_leaves_nothing_and_says_nothing():
     with subprocess.Popen(command, **PIPES, env=environment, start_new_session=True) as process:
         process.stdout.readline()
         os.killpg(process.pid, signal.SIGTERM)  # As a service manager does.
-        assert process.communicate(timeout=60)[1] == b""
+        assert not complaints(process.communicate(timeout=60)[1])
     assert process.returncode == 143
     assert not any(Path("temporary").iterdir())

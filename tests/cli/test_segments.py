@@ -12,6 +12,7 @@ import pytest
 import soundfile
 from praatio.textgrid import openTextgrid
 from pyannote.database.util import load_rttm
+from support.messages import complaints
 from support.voices import RATE_HZ, interview
 
 import earpoint
@@ -35,8 +36,8 @@ def segments(tmp_path, monkeypatch, capsys):
     def run(*words, status=0):
         assert main(["segments", *words]) == status
         out, err = capsys.readouterr()
-        assert bool(err) == bool(status)
-        Path("out").write_text(err or out, encoding="utf-8")
+        assert bool(complaints(err)) == bool(status)
+        Path("out").write_text(err if status else out, encoding="utf-8")
         return Path("out")
 
     return run
@@ -103,8 +104,9 @@ def test_a_batch_that_a_format_cannot_tell_apart_is_refused(segments):
     assert "same name" in refusal.read_text()
 
 
-def test_stdin_gives_the_files_turns(segments, turns):
-    command = [sys.executable, "-m", "earpoint", "segments", "-", "--speech-only"]
+def test_stdin_gives_the_files_turns(segments):
+    turns = earpoint.segments(NAME, mics="head")
+    command = [sys.executable, "-m", "earpoint", "segments", "-", "--speech-only", "--mics=head"]
     done = subprocess.run(command, input=Path(NAME).read_bytes(), capture_output=True, check=True)
     assert_spans(pandas.read_csv(io.BytesIO(done.stdout))[["start_s", "end_s"]], turns[:3])
 

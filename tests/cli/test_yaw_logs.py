@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from support.messages import complaints
 from support.scenes import scene, write_sound
 
 from earpoint.cli.main import main
@@ -52,7 +53,7 @@ def locate(turn, tmp_path, capsys):
 )
 def test_the_talker_stays_put_in_the_room(locate, log):
     status, rows, err = locate(**log)
-    assert (status, err) == (0, "")
+    assert (status, complaints(err)) == (0, [])
     world_deg = [float(row["world_azimuth_deg"]) for row in rows if row["source"] == "1"]
     assert np.percentile(world_deg, [15, 85]) == pytest.approx([TALKER_DEG] * 2, abs=8)
 

@@ -107,8 +107,9 @@ def test_the_command_writes_what_python_gives_and_lists_it(path, both, capsys):
 
 def test_stdin_gives_the_same_file(path, both, tmp_path):
     command = [sys.executable, "-m", "earpoint", "extract", "-", "--azimuth=-30", "-o", "a.flac"]
+    command += ["--mics", "head"]
     subprocess.run(command, input=(tmp_path / path).read_bytes(), capture_output=True, check=True)
-    (voice,) = earpoint.extract(both, azimuth_deg=-30)
+    (voice,) = earpoint.extract(both, azimuth_deg=-30, mics="head")
     assert share_db(soundfile.read("a.flac")[0], voice.audio) > 60
 
 
@@ -192,7 +193,9 @@ def test_memory_does_not_grow_with_the_length_and_progress_adds_up(both, tmp_pat
         path = write_sound(tmp_path / "a.wav", Sound(np.tile(both.audio, (repeats, 1)), RATE_HZ))
         shares = []
         tracemalloc.start()
-        written = earpoint.extract_files(path, tmp_path / str(repeats), on_progress=shares.append)
+        written = earpoint.extract_files(
+            path, tmp_path / str(repeats), mics="head", on_progress=shares.append
+        )
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert sum(shares) == pytest.approx(1)

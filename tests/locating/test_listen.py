@@ -38,10 +38,10 @@ def paced(audio, before_each=lambda time_s: None):
 
 def test_it_gives_locates_estimates_with_times_of_capture_that_only_rise(tmp_path):
     path = write_sound(tmp_path / "talk.wav", scene(40, 5), "PCM_16")
-    with path.open("rb") as pipe, earpoint.listen(pipe, offset_deg=10) as listener:
+    with path.open("rb") as pipe, earpoint.listen(pipe, offset_deg=10, mics="head") as listener:
         first = next(listener)
         estimates = [first, *listener]
-    expected = earpoint.locate(path, offset_deg=10)
+    expected = earpoint.locate(path, offset_deg=10, mics="head")
     for name in ("time_s", "azimuth_deg"):
         found = np.array([getattr(estimate, name) for estimate in estimates], float)
         np.testing.assert_allclose(found, expected.columns()[name], atol=0.01)

@@ -17,6 +17,7 @@ from earpoint.calibration.inputs import SpeechInput, read_ego_noise, read_speech
 from earpoint.calibration.report import CalibrationReport
 from earpoint.calibration.screening import screen_takes
 from earpoint.errors import EarpointError, warn
+from earpoint.heads.microphones import Microphones
 from earpoint.heads.responses import Responses, thinned
 from earpoint.heads.sides import spans_sides
 from earpoint.heads.sofa import is_sofa, refuse_other_formats
@@ -35,8 +36,9 @@ CalibrationInput = LabelledInput | Recordings | Responses
 
 
 def calibrate(
-    source: CalibrationInput,
+    source: CalibrationInput | None = None,
     *,
+    mics: str = "auto",
     method: str | None = None,
     ego_noise: PathLike | Sound | None = None,
     speech: SpeechInput | None = None,
@@ -56,11 +58,15 @@ def calibrate(
     source
         A SOFA file, `Responses`, a CSV of `file,azimuth_deg`, a folder whose names carry the
         angles, or `(Sound, azimuth_deg)` pairs with audio shaped (samples, 2). Labelled files may
-        hold recordings or impulse responses.
+        hold recordings or impulse responses. Without a source, the model holds only `mics`,
+        `ego_noise` and `channels`.
+    mics
+        In place of a source: "head", a bare pair's spacing such as "6cm", "ortf", "xy" or "ms".
     method
         By default "steered".
     ego_noise
-        A two-ear recording of the device's own steady noise, which is then not reported.
+        A two-ear recording of the device's own noise alone, which is then not reported: fans,
+        servos, its loudspeaker.
     speech
         Dry files, folders or sounds, for a method that renders its training sound.
     update
@@ -86,6 +92,7 @@ def calibrate(
     """
     return calibrate_with_report(
         source,
+        mics=mics,
         method=method,
         ego_noise=ego_noise,
         speech=speech,
@@ -101,8 +108,9 @@ def calibrate(
 
 
 def calibrate_with_report(
-    source: CalibrationInput,
+    source: CalibrationInput | None = None,
     *,
+    mics: str = "auto",
     method: str | None = None,
     ego_noise: PathLike | Sound | None = None,
     speech: SpeechInput | None = None,
@@ -140,22 +148,32 @@ def calibrate_with_report(
         if given is not None and not used:
             raise EarpointError(f"the {method_type.name} method takes no `{keyword}`; leave it out")
 
-    found, span = find_input(source, positive, ego_noise), Span.between(start_s, end_s)
+    microphones = Microphones.parse(mics)
+    if source is None and method_type.name != DEFAULT_METHOD:
+        raise EarpointError(f"the {method_type.name} method needs a head's responses or recordings")
+    if source is not None and microphones is not None:
+        raise EarpointError("responses and recordings show the microphones; leave out `mics`")
+
+    found = None if source is None else find_input(source, positive, ego_noise)
+    span = Span.between(start_s, end_s)
     if isinstance(found, Recordings):
         found = found.within(span)
         name, found = found.name, as_responses(found, channels) or found
     elif span != Span():
         raise EarpointError("`start_s` and `end_s` are for recordings; with a head, leave them out")
     else:
-        name = "the head" if isinstance(found, Responses) else os.fspath(found)
+        name = "the head" if isinstance(found, Responses) else os.fspath(found or "")
     if speech is not None and isinstance(found, Recordings):
         raise EarpointError(f"{name}: recordings bring their own sound; leave out `speech`")
     material = Material(
         speech=() if speech is None else read_speech(speech, seed),
         ego_noise=None if ego_noise is None else read_ego_noise(ego_noise, channels),
         seed=seed,
+        microphones=microphones,
     )
-    if isinstance(found, Recordings):
+    if found is None:
+        report = CalibrationReport(np.empty(0))
+    elif isinstance(found, Recordings):
         with one_blas_thread:
             takes, suspects = screen_takes(
                 found, channels, material.ego_noise, whole_head=old is None
@@ -241,7 +259,7 @@ def _report_on_takes(
 def _origin(
     name: str, material: Material, report: CalibrationReport, old: Model | None
 ) -> dict[str, str]:
-    learned = f"{Path(name).name or name}: {report.material}"
+    learned = f"{Path(name).name or name}: {report.material}" if name else report.material
     origin = (
         {"calibrated from": learned} if old is None else {**old.origin, "updated from": learned}
     )

@@ -43,6 +43,8 @@ class CalibrationReport:
     @property
     def material(self) -> str:
         """What was learned from, in words."""
+        if not len(self.azimuths_deg):
+            return "no measured directions"
         first_deg, last_deg = self.azimuths_deg[[0, -1]]
         directions = f"{len(self.azimuths_deg)} directions from {first_deg:g}° to {last_deg:g}°"
         if not self.takes:
@@ -51,7 +53,7 @@ class CalibrationReport:
 
     def lines(self) -> list[str]:
         """Return the report for people to read. The suspects were named in warnings."""
-        lines = [f"Learned from {self.material}."]
+        lines = [f"Learned from {self.material}."] if len(self.azimuths_deg) else []
         if self.held_out is None:
             return lines + [_UNTESTED] * bool(self.takes)
         # With half of the directions, a trial model may no longer tell front from back.

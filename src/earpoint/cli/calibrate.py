@@ -22,7 +22,14 @@ from earpoint.calibration.live import (
 from earpoint.calibration.report import CalibrationReport
 from earpoint.cli.console import progress, say
 from earpoint.cli.device import add_device, open_prompted
-from earpoint.cli.options import add_channels, add_option, add_span, given_options, span_options
+from earpoint.cli.options import (
+    add_channels,
+    add_mics,
+    add_option,
+    add_span,
+    given_options,
+    span_options,
+)
 from earpoint.errors import EarpointError
 from earpoint.heads.sides import spans_sides
 from earpoint.methods.contract import Method
@@ -46,13 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", required=True, metavar="PATH", help="the model to write")
     parser.add_argument("--method", choices=METHOD_NAMES, help=f"default: {DEFAULT_METHOD}")
+    add_mics(parser)
     add_channels(parser)
     add_positive(parser)
     add_span(parser)
     parser.add_argument(
         "--ego-noise",
         metavar="FILE",
-        help="a recording of the device's own steady noise, which is then not reported",
+        help="a recording of the device alone, whose own noise is then not reported",
     )
     parser.add_argument(
         "--speech",
@@ -72,8 +80,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.live:
         return _run_live(arguments)
-    if arguments.source is None:
-        raise EarpointError("name a SOFA file, a CSV of labels or a folder of takes, or use --live")
+    if arguments.source is None and arguments.mics == "auto" and arguments.ego_noise is None:
+        raise EarpointError(
+            "name a SOFA file, a CSV of labels or a folder of takes, or use --mics or --live"
+        )
     _calibrate_and_save(
         arguments.source, arguments, ego_noise=arguments.ego_noise, channels=arguments.channels
     )
@@ -117,14 +127,14 @@ def _chosen_method(arguments: argparse.Namespace) -> type[Method]:
 
 
 def _calibrate_and_save(
-    source: PathLike,
+    source: PathLike | None,
     arguments: argparse.Namespace,
     *,
     ego_noise: PathLike | None,
     channels: tuple[int, int] | None,
 ) -> CalibrationReport:
     """Calibrate with the user's method and options, save the model and print the report."""
-    found = find_input(source, arguments.positive, ego_noise)
+    found = None if source is None else find_input(source, arguments.positive, ego_noise)
     speech = None if arguments.speech is None else list_speech(arguments.speech)
     inputs = [ego_noise, arguments.update, *(s for s in speech or () if not isinstance(s, Sound))]
     inputs += found.paths if isinstance(found, Recordings) else [source]
@@ -133,6 +143,7 @@ def _calibrate_and_save(
     with progress("calibrating", 1.0) as advance:
         model, report = calibrate_with_report(
             found,
+            mics=arguments.mics,
             method=arguments.method,
             ego_noise=ego_noise,
             speech=speech,
@@ -213,9 +224,15 @@ def _check_live(arguments: argparse.Namespace, folder: TakeFolder) -> None:
     refuse_overwrite(
         arguments.output, [arguments.update, folder.labels_path, folder.noise_path], MODEL_FILE
     )
-    if arguments.positive != "left" or arguments.speech or arguments.ego_noise:
+    if (
+        arguments.positive != "left"
+        or arguments.speech
+        or arguments.ego_noise
+        or arguments.mics != "auto"
+    ):
         raise EarpointError(
-            "--live records all that it needs; leave out --positive, --speech and --ego-noise"
+            "--live records all that it needs; "
+            "leave out --mics, --positive, --speech and --ego-noise"
         )
     if not _TAKE_RANGE_S[0] <= arguments.take_seconds <= _TAKE_RANGE_S[1]:
         raise EarpointError("--take-seconds must lie from {:g} to {:g}".format(*_TAKE_RANGE_S))

@@ -58,13 +58,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a recording of sound from the left: also finds swapped channels",
     )
     options.add_model(parser)
+    options.add_mics(parser)
     add_device(parser)
     options.add_channels(parser)
     options.add_span(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    model = load(arguments.model)
+    model = load(arguments.model).with_mics(arguments.mics)
     channels, expectation = arguments.channels or model.channels, model.method.expectation
     prompted = arguments.front is not None or arguments.left is not None
     span = Span.from_options(options.span_options(arguments))
@@ -194,7 +195,7 @@ def _report_prompted(
     if left is not None:
         passed += ", with left on the left"
     elif expectation is None:
-        passed += " for a human head (for smaller microphones, add --left or --model)"
+        passed += " for a human head (for smaller microphones, add --mics, --left or --model)"
     return _report(name, inspect_prompted(front, left, expectation), passed)
 
 

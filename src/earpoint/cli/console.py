@@ -49,6 +49,26 @@ def show_warning(text: str) -> None:
     say(f"earpoint: warning: {text}")
 
 
+@contextmanager
+def showing_remarks() -> Iterator[None]:
+    """Print what the library only logs, such as the microphones that it assumed."""
+    import logging
+
+    class Remarks(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(f"earpoint: {record.getMessage()}")
+
+    logger, handler = logging.getLogger("earpoint"), Remarks()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
 def complain(text: str) -> None:
     """Report a failure."""
     say(f"earpoint: error: {text}")

@@ -4,7 +4,7 @@ import argparse
 
 from earpoint.cli.calibrate import add_positive
 from earpoint.cli.console import progress
-from earpoint.cli.options import add_channels, add_format, add_span, span_options
+from earpoint.cli.options import add_channels, add_format, add_mics, add_span, span_options
 from earpoint.evaluation.decisions import WINDOW_S, Score
 from earpoint.evaluation.evaluate import evaluate
 from earpoint.output.figures import check_figure_path
@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how much sound each decision rests on (default: %(default)g)",
     )
+    add_mics(parser)
     add_format(parser)
     add_channels(parser)
     add_positive(parser)
@@ -58,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
         evaluation = evaluate(
             recordings,
             arguments.model,
+            mics=arguments.mics,
             window_s=arguments.window_s,
             channels=arguments.channels,
             on_take=advance,

@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import NoReturn
 
 import earpoint
-from earpoint.cli.console import complain, name_flags, show_warning
+from earpoint.cli.console import complain, name_flags, show_warning, showing_remarks
 from earpoint.errors import EarpointError, EarpointWarning, describe
 from earpoint.util.process import keep_spare_memory
 
@@ -67,7 +67,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        with _sigterm_raises(), warnings.catch_warnings(action="always", category=EarpointWarning):
+        with (
+            _sigterm_raises(),
+            showing_remarks(),
+            warnings.catch_warnings(action="always", category=EarpointWarning),
+        ):
             warnings.showwarning = lambda message, *_, **__: show_warning(str(message))
             status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

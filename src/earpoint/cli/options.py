@@ -38,10 +38,16 @@ def add_playback(parser: argparse.ArgumentParser) -> None:
     add_option(parser, "playback", declared_options(PlaybackOptions)["playback"])
 
 
+def add_mics(parser: argparse.ArgumentParser) -> None:
+    """Add --mics, to a command that takes none of the other tracking options."""
+    add_option(parser, "mics", declared_options(TrackingOptions)["mics"])
+    parser.set_defaults(mics="auto")
+
+
 def add_model(parser: argparse.ArgumentParser) -> None:
     """Add --model: a path, or None for the built-in head."""
     parser.add_argument(
-        "--model", metavar="PATH", help="a model made by calibrate (default: the built-in head)"
+        "--model", metavar="PATH", help="a model made by calibrate (default: none is needed)"
     )
 
 

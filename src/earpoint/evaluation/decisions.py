@@ -153,7 +153,7 @@ def _windows(take: Take, window_s: float) -> list[Sound]:
 
 def _answer_deg(model: Model, window: Sound) -> float | None:
     """Return the best guess, which only digital silence lacks."""
-    stream = model.stream(window.sample_rate_hz, sources=1, min_confidence=0)
+    stream = model.stream(window.sample_rate_hz, look_ahead=True, sources=1, min_confidence=0)
     stream.push(window.audio)
     stream.flush()
     return next((source.azimuth_deg for source in stream.sources), None)

@@ -54,6 +54,7 @@ def evaluate(
     source: LabelledInput | Recordings,
     model: AnyModel | Sequence[AnyModel] | Mapping[str, AnyModel] = None,
     *,
+    mics: str = "auto",
     window_s: float = WINDOW_S,
     channels: tuple[int, int] | None = None,
     positive: str = "left",
@@ -70,6 +71,8 @@ def evaluate(
         `(Sound, azimuth_deg)` pairs.
     model
         A model, its path, or None for the built-in head; or several, in a list or by name.
+    mics
+        What the microphones are, for the built-in head, as for `locate`.
     window_s
         How much sound each decision rests on. Pauses are left out.
     channels
@@ -94,7 +97,14 @@ def evaluate(
         raise EarpointError(
             f"`window_s` must last {_SHORTEST_WINDOW_S:g} s or more; got {window_s}"
         )
-    models = {name: as_model(each) for name, each in _named(model).items()}
+    named = _named(model)
+    # Where several are compared, the others have their own microphones.
+    models = {
+        name: as_model(each).with_mics(
+            mics if each is None or None not in named.values() else "auto"
+        )
+        for name, each in named.items()
+    }
     if channels is None:
         channels = _remembered_channels(models)
     recordings = find_recordings(source, positive).within(Span.between(start_s, end_s))

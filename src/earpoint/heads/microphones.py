@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -25,6 +25,7 @@ _ORTF_AXIS_DEG = 55.0
 _XY_AXIS_DEG = 45.0
 _DEEPEST_NULL = 0.03
 _NOTABLE_GAIN_DB = 1.5
+_ALIKE_SHARE = 0.15
 _METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0}
 _SPACING = re.compile(r"(\d+(?:[.,]\d+)?) ?(mm|cm|m)")
 
@@ -52,11 +53,16 @@ class Microphones:
     width: float = 1.0
     gain_db: float = 0.0
 
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind) or not 0 <= self.spacing_m + self.width < 100:
+            raise ValueError("the microphones are of an unknown kind")
+
     @classmethod
-    def parse(cls, text: str) -> Self:
-        """Read "head", "ortf", "xy", "ms", or a bare pair's spacing such as "6cm"."""
-        name = text.strip().lower()
+    def parse(cls, text: str) -> Self | None:
+        """Read "head", "ortf", "xy", "ms", or a spacing such as "6cm". "auto" gives None."""
+        name = str(text).strip().lower()
         named = {
+            "auto": None,
             "head": cls(),
             "ortf": cls("ortf", ORTF_M),
             "xy": cls("xy", 0.0),
@@ -66,7 +72,7 @@ class Microphones:
             return named[name]
         if not (spacing := _SPACING.fullmatch(name)):
             raise EarpointError(
-                f"`mics` must be auto, {', '.join(named)}, or a spacing such as 6cm; got {text!r}"
+                f"`mics` must be {', '.join(named)}, or a spacing such as 6cm; got {text!r}"
             )
         spacing_m = float(spacing[1].replace(",", ".")) * _METRES[spacing[2]]
         if not SPACING_RANGE_M[0] <= spacing_m <= SPACING_RANGE_M[1]:
@@ -86,6 +92,12 @@ class Microphones:
             side = "left" if self.gain_db > 0 else "right"
             text += f", with the {side} channel {abs(self.gain_db):g} dB louder"
         return text
+
+    def resembles(self, other: "Microphones | None") -> bool:
+        """Say whether two are of one kind and much the same size."""
+        if other is None or other.kind != self.kind:
+            return False
+        return abs(self.spacing_m - other.spacing_m) <= _ALIKE_SHARE * other.spacing_m
 
     def cues(self, frequencies_hz: Floats) -> Cues:
         """Return the cues at `FRONT_DEG`. Those of mid/side hold once it is decoded to XY."""

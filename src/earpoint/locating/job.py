@@ -12,7 +12,7 @@ from earpoint.audio.limits import Channels, WithPlayback
 from earpoint.audio.playback.settings import PlaybackOptions
 from earpoint.audio.span import Span, SpanOptions
 from earpoint.audio.wiring.findings import Finding
-from earpoint.errors import EarpointError, warn
+from earpoint.errors import EarpointError, Remark, warn
 from earpoint.locating.overview import EvidencePool
 from earpoint.models.model import Model, as_model
 from earpoint.tracking.estimates import Estimate
@@ -24,6 +24,8 @@ from earpoint.util.options import settle_options
 from earpoint.util.process import keep_spare_memory
 
 Yaw: TypeAlias = YawOverTime | PathLike | ArrayLike
+
+_SETTLING_S = 4.0
 
 
 class RecordingOptions(TrackingOptions, SpanOptions, PlaybackOptions, total=False):
@@ -53,7 +55,7 @@ def prepare_job(
         from earpoint.heads.yaw import yaw_over_time
 
         yaw = yaw_over_time(yaw)
-    model = as_model(model)
+    model = as_model(model).with_mics(settled["mics"])
     ears = model.channels if channels is None else channels
     playback = settle_options(PlaybackOptions, options)["playback"]
     return Job(
@@ -76,7 +78,11 @@ class Pass:
         if options["memory_s"] is None:
             options["memory_s"] = math.inf  # A recording ends, so its seats can be kept throughout.
         self.stream = job.model.stream(
-            audio.sample_rate_hz, on_evidence=pool.add if pool else None, **hooks, **options
+            audio.sample_rate_hz,
+            on_evidence=pool.add if pool else None,
+            look_ahead=audio.frames is not None,  # Anything else may be live.
+            **hooks,
+            **options,
         )
         self.stream.skip(job.span.start_s)
         self.on_block: Callable[[Floats], object] = lambda _: None
@@ -85,6 +91,7 @@ class Pass:
         self._audio, self._span = audio, job.span
         self._has_playback = isinstance(job.channels, WithPlayback)
         self._reported: set[Finding] = set()
+        self._told = job.model.method.microphones
 
     @property
     def duration_s(self) -> float:
@@ -107,17 +114,23 @@ class Pass:
             blocks = without_playback(blocks, audio.sample_rate_hz)
         for block in blocks:
             self.frames_read += len(block)
-            self.on_block(block)
+            self.on_block(self.stream.ears(block))
             try:
                 estimates = self.stream.push(block, self.yaw)
             except EarpointError as error:
                 raise EarpointError(f"{self._audio.name}: {error}") from None
             yield self.unless_spoiled(estimates)
             self._report_findings()
+            if self.duration_s > _SETTLING_S and estimates and estimates[-1].source:
+                self._tell_microphones()
         if audio.frames is None:
             self._check_yaw(self._span.start_s + self.duration_s)
-        yield self.stream.flush()
+        yield self.unless_spoiled(self.stream.flush())
         self._report_findings()
+        if (why := self.stream.why_no_source) is None:
+            self._tell_microphones()
+        elif not self._reported:
+            warn(Remark(f"{audio.name}: sound is heard but gets no angle: {why}"))
 
     def _check_yaw(self, length_s: float | None) -> None:
         """Refuse a log that belongs to other audio, before any row if the length is known."""
@@ -137,6 +150,13 @@ class Pass:
         if not self.stream.spoiled:
             return estimates
         return [Estimate(time_s) for time_s in dict.fromkeys(each.time_s for each in estimates)]
+
+    def _tell_microphones(self) -> None:
+        """Say what is assumed once a source depends on it, and again if it changes much."""
+        assumed = self.stream.microphones
+        if assumed is not None and not assumed.resembles(self._told) and self.stream.sources:
+            self._told = assumed
+            warn(Remark(f"{self._audio.name}: assumed {assumed}; if you know better, give `mics`"))
 
     def _report_findings(self) -> None:
         for finding in self.stream.findings:

@@ -81,6 +81,8 @@ def collect_result(job: Job, audio: AudioInput) -> Result:
         findings=run.stream.findings,
         offset_deg=job.options["offset_deg"],
         start_s=job.span.start_s,
+        microphones=run.stream.microphones,
+        why_no_source=run.stream.why_no_source,
     )
 
 

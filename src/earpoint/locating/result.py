@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earpoint.audio.wiring.findings import Finding
+from earpoint.heads.microphones import Microphones
 from earpoint.output.figures import save_figure
 from earpoint.output.plot import plot_azimuths
 from earpoint.tracking.estimates import Estimate, Evidence, Source
@@ -38,6 +39,10 @@ class Result:
         What was added to the azimuths of `sources` and `frames`.
     start_s
         Where in the input the `duration_s` that were used begin.
+    microphones
+        What they were taken for, or said to be. None with a calibrated model.
+    why_no_source
+        Where sound was heard but there are no `sources`, the reason.
     """
 
     name: str
@@ -48,6 +53,8 @@ class Result:
     findings: list[Finding]
     offset_deg: float = field(repr=False)
     start_s: float = field(default=0.0, repr=False)
+    microphones: Microphones | None = None
+    why_no_source: str | None = None
 
     @property
     def azimuth_deg(self) -> float | None:

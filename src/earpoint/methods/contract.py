@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from earpoint.audio.sound import Sound
 from earpoint.audio.wiring.correlation import Expectation
 from earpoint.errors import EarpointError
+from earpoint.heads.microphones import Microphones
 from earpoint.heads.responses import Responses
 from earpoint.takes.take import Take
 from earpoint.util.arrays import Floats
@@ -26,7 +27,9 @@ class Material:
     speech
         Dry sounds, for methods that render their training sound through `responses`.
     ego_noise
-        The device's own steady noise, at both ears.
+        The device's own noise, at both ears.
+    microphones
+        For the default method with neither responses nor takes: what they are, if known.
     """
 
     responses: Responses | None = None
@@ -34,6 +37,7 @@ class Material:
     speech: tuple[Sound, ...] = ()
     ego_noise: Sound | None = None
     seed: int = 0
+    microphones: Microphones | None = None
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,8 @@ class Frames:
         time, that is its posterior times the probability that any is present. It stays above zero
         at the best direction, however unlikely a source is, so that a guess can be forced.
     measures : (frames, directions) each
-        Whatever else the method knows, by name. Each peak reads them at its own direction.
+        Whatever else the method knows, by name. Each peak reads them at its own direction. Three
+        names have a meaning: "margin_deg", "level_db", and "salience", by which peaks are ordered.
     """
 
     density: Floats
@@ -120,17 +125,29 @@ class Thresholds:
 
     Each is by name: "confidence", or any of the method's `Frames.measures`. `vague` is what the
     best peak needs to be reported although it reaches neither: something is there, wherever it is.
-    `side` is the least probability at which front is told from back.
+    `side` is the least probability at which front is told from back. A method that holds even a
+    click for longer than `shortest_s` says so, and briefer tracks stay out of the summary.
     """
 
     start: Mapping[str, float]
     keep: Mapping[str, float]
     vague: Mapping[str, float] | None = None
     side: float = 0.97
+    shortest_s: float = 0.0
 
 
 class Analyzer(ABC):
     """One pass of a method over one stream. It carries whatever it remembers between calls."""
+
+    microphones: Microphones | None = None
+    """What it takes the microphones for, if it learns that from the sound."""
+
+    def preview(self, audio: Floats) -> bool:
+        """Hear hops before any is analyzed, and say whether more would still change the first.
+
+        The same runs of hops must then go to `analyze`, in the same order.
+        """
+        return False
 
     @abstractmethod
     def analyze(self, audio: Floats, turns_deg: Floats | None = None) -> Frames:
@@ -151,6 +168,8 @@ class Method(ABC):
     framing: Framing
     grid: Grid
     thresholds: Thresholds
+    microphones: Microphones | None = None
+    """What they are, if the method was made from their kind and size."""
 
     @classmethod
     @abstractmethod
@@ -160,6 +179,10 @@ class Method(ABC):
     def partial_fit(self, material: Material) -> Self:
         """Return a copy that has also learned from new material."""
         raise EarpointError(f"a {self.name} model cannot be updated; calibrate a new one instead")
+
+    def with_microphones(self, microphones: Microphones) -> Self:
+        """Return a copy that is told what it would otherwise learn from the sound."""
+        raise EarpointError("a calibrated model knows its microphones; give `mics` or `model`")
 
     @property
     def expectation(self) -> Expectation | None:

@@ -1,12 +1,13 @@
 """A calibrated model: a fitted method, and where it came from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Unpack
 
 from earpoint.audio.limits import DeviceChannels
 from earpoint.errors import EarpointError
+from earpoint.heads.microphones import Microphones
 from earpoint.methods.contract import Method
 from earpoint.methods.registry import METHOD_NAMES, method_class
 from earpoint.models.archive import Archive, damaged, read_archive, write_archive
@@ -49,6 +50,7 @@ class Model:
         on_evidence: Callable[[Evidence], None] | None = None,
         on_segment: Callable[[Segment], None] | None = None,
         on_heard: Callable[[list[Estimate]], None] | None = None,
+        look_ahead: bool = False,
         **options: Unpack[TrackingOptions],
     ) -> Stream:
         """Start locating audio that arrives in blocks.
@@ -63,6 +65,9 @@ class Model:
             Called from `push` and `flush` with each finished turn, about 0.7 s after its end.
         on_heard
             Called with each new run of estimates, before any option hides some of them.
+        look_ahead
+            Hold the first estimates back until the microphones are known, as is done for files.
+            That takes 8 s of sound, and a minute at most.
         **options
 
         Returns
@@ -75,7 +80,31 @@ class Model:
         []
         """
         settled = settle_options(TrackingOptions, options)
-        return Stream(self.method, sample_rate_hz, settled, on_evidence, on_segment, on_heard)
+        method = self.with_mics(settled["mics"]).method
+        hooks = on_evidence, on_segment, on_heard
+        return Stream(method, sample_rate_hz, settled, *hooks, look_ahead=look_ahead)
+
+    def with_mics(self, mics: str) -> "Model":
+        """Tell a model that would recognize its microphones what they are.
+
+        Parameters
+        ----------
+        mics
+            "head", a spacing such as "6cm", "ortf", "xy" or "ms". "auto" changes nothing.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> earpoint.load().with_mics("6cm").describe()["head"]
+        'a bare pair 6.0 cm apart'
+        """
+        microphones = Microphones.parse(mics)
+        if microphones is None or microphones == self.method.microphones:
+            return self
+        return replace(self, method=self.method.with_microphones(microphones))
 
     def describe(self) -> dict[str, str]:
         """Return facts about the model for people to read, by label."""

@@ -14,8 +14,10 @@ from earpoint.audio.muting import Muter
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.errors import EarpointError
+from earpoint.heads.microphones import Microphones
 from earpoint.methods.contract import Frames, Method
-from earpoint.methods.steered.method import Steered, builtin_method
+from earpoint.methods.steered.analyzer import SteeredAnalyzer
+from earpoint.methods.steered.method import builtin_method
 from earpoint.methods.steered.table import Table
 from earpoint.tracking.estimates import Estimate, Evidence, Segment, Source
 from earpoint.tracking.options import TrackingOptions
@@ -26,6 +28,8 @@ from earpoint.util.process import one_blas_thread
 
 if TYPE_CHECKING:
     from earpoint.audio.playback.canceller import EchoCanceller
+
+_MID_SIDE = np.array([[1, 1], [1, -1]], np.float32)
 
 
 class Stream:
@@ -49,10 +53,12 @@ class Stream:
         on_evidence: Callable[[Evidence], Any] | None = None,
         on_segment: Callable[[Segment], Any] | None = None,
         on_heard: Callable[[list[Estimate]], Any] | None = None,
+        *,
+        look_ahead: bool = False,
     ) -> None:
         check_sample_rate(sample_rate_hz, "the stream")
         self.sample_rate_hz = sample_rate_hz
-        self._method = method
+        self._method, self._look_ahead = method, look_ahead
         self._options = options
         self._on_evidence = on_evidence
         self._on_segment, self._on_heard = on_segment, on_heard
@@ -85,7 +91,9 @@ class Stream:
         self._last_yaw_deg: float | None = None
         self._hops_out = 0
         self._skipped_s = 0.0
-        self._flushed = False
+        self._flushed = self._heard = False
+        self._previewing = self._look_ahead
+        self._held: list[Floats] = []
 
     def push(
         self,
@@ -118,7 +126,7 @@ class Stream:
         """
         if self._flushed:
             raise EarpointError("the stream has been flushed; call reset() to start a new one")
-        audio = as_ears(block)
+        audio = self.ears(block)
         played = None if playback is None else as_playback(playback, len(audio))
         if callable(head_yaw_deg):
             self._yaw = head_yaw_deg
@@ -141,6 +149,11 @@ class Stream:
             estimates += self._diarizer.flush(end_s)
             self._hand_over(self._diarizer.finished)
         return estimates
+
+    def ears(self, block: ArrayLike) -> Floats:
+        """Return a block as it is located: float32 left and right, decoded if it is mid/side."""
+        audio, known = as_ears(block), self._method.microphones
+        return audio @ _MID_SIDE if known is not None and known.kind == "ms" else audio
 
     def skip(self, duration_s: float) -> None:
         """Note that audio was lost, so that later time stamps stay true."""
@@ -175,7 +188,34 @@ class Stream:
     @property
     def table(self) -> Table:
         """The head by which sources are separated: the method's own, or else the built-in one."""
-        return (self._method if isinstance(self._method, Steered) else builtin_method()).table
+        return (
+            self._analyzer.table
+            if isinstance(self._analyzer, SteeredAnalyzer)
+            else builtin_method().table
+        )
+
+    @property
+    def microphones(self) -> Microphones | None:
+        """What the microphones are taken for by now; None with a calibrated model."""
+        return self._analyzer.microphones or self._method.microphones
+
+    @property
+    def why_no_source(self) -> str | None:
+        """If sound has been heard but no source is reported, the reason in one line."""
+        if not self._heard or self.sources:
+            return None
+        if findings := self.findings:
+            return findings[0].problem
+        if (learned := self._analyzer.microphones) is not None and learned.kind == "ms":
+            return "the channels sound like mid and side; if they are, give `mics='ms'`"
+        if self._options["speech_only"] and self._tracker.sources():
+            return "none of the sources is a voice"
+        if self._tracker.has_tracks:
+            return "no source is as sure as `min_confidence` asks"
+        return (
+            "nothing stands out from the background: the sound comes from all round, as hiss and "
+            "crowds do, or from the device itself, as hum does"
+        )
 
     @property
     def findings(self) -> list[Finding]:
@@ -196,9 +236,14 @@ class Stream:
         return self._muter.apply(audio)
 
     def _estimate(self, audio: Floats) -> list[Estimate]:
-        if not len(audio):
-            return []
         framing = self._method.framing
+        samples = framing.hops_per_call * framing.hop_samples
+        parts = [audio[start : start + samples] for start in range(0, len(audio), samples)]
+        if self._previewing:
+            parts = self._after_preview(parts)
+            audio = np.concatenate([audio[:0], *parts])
+        if not parts:
+            return []
         hops = len(audio) // framing.hop_samples
         ends_s = (self._hops_out + np.arange(1, hops + 1)) * framing.hop_s
         # Until a method's window has filled, a frame describes the middle of what there is.
@@ -206,9 +251,10 @@ class Stream:
         self._hops_out += hops
         yaws_deg = None if self._yaw is None else yaws_at(self._yaw, times_s)
         with one_blas_thread:
-            frames = self._analyze(audio, self._turns_deg(yaws_deg))
+            frames = self._analyze(parts, self._turns_deg(yaws_deg))
             faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
+        self._heard = self._heard or not silent.all()
         frames.density[silent if self._tracker.forced else silent | faulty] = 0
         measures = dict(frames.measures)
         if "level_db" not in measures:
@@ -232,13 +278,24 @@ class Stream:
             if self._on_segment:
                 self._on_segment(turn)
 
-    def _analyze(self, audio: Floats, turns_deg: Floats | None) -> Frames:
-        framing, parts = self._method.framing, []
-        hops, samples = framing.hops_per_call, framing.hops_per_call * framing.hop_samples
-        for call, start in enumerate(range(0, len(audio), samples)):
-            turned_deg = None if turns_deg is None else turns_deg[call * hops :][:hops]
-            parts.append(self._analyzer.analyze(audio[start : start + samples], turned_deg))
-        return Frames.join(parts)
+    def _after_preview(self, parts: list[Floats]) -> list[Floats]:
+        """Hold audio back while the analyzer looks ahead, and then return all of it."""
+        with one_blas_thread:
+            wants_more = all(self._analyzer.preview(part) for part in parts)
+        self._held += map(np.copy, parts)  # The caller may reuse its buffer.
+        if wants_more and not self._flushed:
+            return []
+        parts, self._held, self._previewing = self._held, [], False
+        return parts
+
+    def _analyze(self, parts: list[Floats], turns_deg: Floats | None) -> Frames:
+        frames, first = [], 0
+        for part in parts:
+            end = first + len(part) // self._method.framing.hop_samples
+            turned_deg = None if turns_deg is None else turns_deg[first:end]
+            frames.append(self._analyzer.analyze(part, turned_deg))
+            first = end
+        return Frames.join(frames)
 
     def _turns_deg(self, yaws_deg: Floats | None) -> Floats | None:
         if yaws_deg is None:

@@ -11,6 +11,15 @@ LIVE_MEMORY_S = 30.0
 class TrackingOptions(TypedDict, total=False):
     """Each is a keyword of `locate`, `locate_many` and `Model.stream`, and a flag."""
 
+    mics: Annotated[
+        str,
+        Option(
+            "what the microphones are: head, a bare pair's spacing such as 6cm, ortf, xy or ms; "
+            "auto works it out from the sound",
+            default="auto",
+            flag=("--mics", "KIND"),
+        ),
+    ]
     sources: Annotated[
         int | None,
         Option(

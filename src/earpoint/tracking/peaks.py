@@ -77,11 +77,14 @@ class PeakFinder:
         start, keep, vague = self._thresholds.start, self._thresholds.keep, self._thresholds.vague
         found: list[list[Peak]] = [[] for _ in density]
         blurred = density @ self._blur
-        heights = blurred * (blurred >= np.maximum(*(blurred[:, side] for side in self._beside)))
+        summits = blurred >= np.maximum(*(blurred[:, side] for side in self._beside))
+        salience = measures["salience"] @ self._blur if "salience" in measures else blurred
+        heights = salience * (summits & (blurred > 0))
         least = keep.get("confidence", 0) * self._best_confidence / (2 - self._mirrored)
+        high_enough = blurred > _LEAST_BLURRED_SHARE * least
         frames = np.arange(len(density))
         for rank in range(MOST_PEAKS):
-            left = heights.max(axis=1) > (_LEAST_BLURRED_SHARE * least if rank else 0)
+            left = heights.max(axis=1) > 0
             frames, density, heights = frames[left], density[left], heights[left]
             if not len(frames):
                 break
@@ -102,6 +105,7 @@ class PeakFinder:
             for frame, peak in zip(frames[wanted].tolist(), peaks, strict=True):
                 found[frame].append(peak)
             density[taken] = heights[taken] = 0
+            heights *= high_enough[frames]
         return found
 
     def _read(self, density: Floats, cells: Integers) -> tuple[Floats, Floats, Flags, Flags]:

@@ -15,6 +15,8 @@ _TURN_LAG_S = 0.7
 _YAW_JITTER_DEG = 2.0
 _SEAT_STEP_DEG = 5.0
 _PAUSE_S = 0.3
+# A walker who stops beside someone's seat must not take their number.
+_AWAY_COST_DEG = 3.0
 
 
 class Track:
@@ -52,7 +54,7 @@ class Track:
             miss_deg = 0.0
         if silent_s > _PAUSE_S or self._vague:
             # The last answer before a pause may have strayed.
-            miss_deg = min(miss_deg, abs(peak.lateral_deg - self.seat_deg))
+            miss_deg = min(miss_deg + _AWAY_COST_DEG, abs(peak.lateral_deg - self.seat_deg))
         if peak.mirrored or not self.side_known:
             return miss_deg
         if (abs(peak.azimuth_deg) > 90) == (abs(self.azimuth_deg) > 90):

@@ -32,7 +32,8 @@ class Tracker:
         self.forced = options["min_confidence"] == 0
         self._least_shown = options["min_confidence"] or 0.0
         self._finder = PeakFinder(grid, thresholds, forced=self.forced)
-        self._placed_s = self._unheard_s = -math.inf
+        self._time_s = self._placed_s = self._unheard_s = -math.inf
+        self._shortest_s = thresholds.shortest_s
         self._tracks: list[Track] = []
         self._ended: list[tuple[float, bool, Source]] = []
         self._numbers_given = 0
@@ -49,15 +50,20 @@ class Tracker:
                 self._unheard_s = time_s
             heard = self._follow_frame(time_s, found, yaw_deg) if found else []
             estimates += (self._shown(heard) if self._least_shown else heard) or [Estimate(time_s)]
+        self._time_s = times_s[-1]
         return estimates
 
     def sources(self) -> list[Source]:
         """Return one answer for each track so far, strongest first."""
         ranked = sorted([*self._ended, *map(self._summarize, self._tracks)], key=lambda x: -x[0])
-        # Of the guesses that were only forced, the best is enough.
+        # Of the guesses that were only forced or only flickered, the best is enough.
         return self._shown(
             [each for rank, (_, sure, each) in enumerate(ranked) if sure or rank == 0]
         )
+
+    @property
+    def has_tracks(self) -> bool:
+        return self._numbers_given > 0
 
     def _shown(self, answers: list[Answer]) -> list[Answer]:
         """Filter after tracking, so that what is left is just as it is without the filter."""
@@ -147,7 +153,9 @@ class Tracker:
         self._next_expiry_s = heard_s + self._memory_s
 
     def _summarize(self, track: Track) -> tuple[float, bool, Source]:
-        return track.tally.strength_db, track.credible, track.tally.answer()
+        gone = track.heard_s < self._time_s
+        flicker = gone and track.tally.count * self._hop_s < self._shortest_s
+        return track.tally.strength_db, track.credible and not flicker, track.tally.answer()
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
         offset_deg = self._options["offset_deg"]

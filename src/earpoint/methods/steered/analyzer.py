@@ -1,39 +1,126 @@
-"""The method's chain, from audio to density."""
+"""The method's chain, from audio to frames."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from earpoint.heads.microphones import Microphones
 from earpoint.methods.contract import Analyzer, Frames
 from earpoint.methods.steered.decoding import Decoding
-from earpoint.methods.steered.features import Observer
+from earpoint.methods.steered.features import EgoNoise, Observer
 from earpoint.methods.steered.layers import Weights
-from earpoint.methods.steered.layout import pool_bins
-from earpoint.methods.steered.prominence import Prominence, lone_tone
+from earpoint.methods.steered.layout import FRAME_SAMPLES, FRAMES_PER_HOP, pool_bins
+from earpoint.methods.steered.prominence import Prominence
+from earpoint.methods.steered.recognition import Belief, Recognizer
 from earpoint.methods.steered.spectra import Spectra
-from earpoint.methods.steered.steering import Steering
+from earpoint.methods.steered.steering import Steering, gather
+from earpoint.methods.steered.table import Table
 from earpoint.methods.steered.weighting import Weighting
 from earpoint.util.arrays import Floats
 
 _FORGETTING_TURN_DEG = 6.0
+_LOWEST_LOGIT = -30.0
+_MARGIN_RANGE_DEG = (0.5, 180.0)
+# From the sum of a hop's unit powers to the mean square of one channel, through the Hann window.
+_POWER_SCALE = 8 / (3 * FRAME_SAMPLES * FRAMES_PER_HOP)
+
+
+class _Heard(NamedTuple):
+    """All that some hops hold before any table is matched with them."""
+
+    cues: Floats
+    totals: Floats
+    scene: Floats
+    power: Floats
 
 
 class SteeredAnalyzer(Analyzer):
-    """Spectra, features, trust, matches, density, prominence."""
+    """Spectra, features and trust; then, with a table, matches, density and prominence.
 
-    def __init__(self, weights: Weights, steering: Steering) -> None:
-        self._spectra = Spectra()
-        self._observer = Observer(steering.ego_covariance)
-        self._weighting = Weighting(weights, generic=steering.table.kind == "generic")
-        self._steering = steering
-        self._decoding = Decoding(weights, steering.table.grid, steering.direction_traits)
+    `steering` is that of a known table, or gives the one for whatever microphones are recognized.
+    """
+
+    def __init__(
+        self,
+        weights: Weights,
+        steering: Steering | Callable[[Microphones], Steering],
+        ego: EgoNoise | None,
+    ) -> None:
+        self._spectra, self._observer = Spectra(), Observer(ego)
+        self._weighting = Weighting(weights, ego)
+        self._previewed: deque[_Heard] = deque()
+        self._beliefs: deque[tuple[int, Belief]] = deque()  # each with its first hop
+        self._hops = 0
+        self._recognizer = None
+        if isinstance(steering, Steering):
+            self._steering, self._traits = steering, steering.traits()
+        else:
+            self._recognizer, self._steering_for = Recognizer(weights), steering
+            self._assume(self._recognizer.belief)
+        self._decoding = Decoding(weights, self._steering.table.grid)
         self._prominence = Prominence(weights)
 
+    @property
+    def table(self) -> Table:
+        return self._steering.table
+
+    def preview(self, audio: Floats) -> bool:
+        if self._recognizer is None:
+            return False
+        if not self._previewed:
+            self._recognizer.waiting = True
+        self._previewed.append(self._hear(audio))
+        return self._recognizer.waiting
+
     def analyze(self, audio: Floats, turns_deg: Floats | None = None) -> Frames:
+        if self._recognizer is not None and self._recognizer.waiting:
+            self._beliefs.append((0, self._recognizer.conclude()))
+        heard = self._previewed.popleft() if self._previewed else self._hear(audio)
+        hops, parts, start = len(heard.power), [], 0
         # Which way a turn should shift the evidence depends on front or back, so it fades instead.
         retained = None if turns_deg is None else np.exp(-np.abs(turns_deg) / _FORGETTING_TURN_DEG)
+        while start < hops:
+            while self._beliefs and self._beliefs[0][0] <= self._hops + start:
+                self._assume(self._beliefs.popleft()[1])
+            end = min(self._beliefs[0][0] - self._hops, hops) if self._beliefs else hops
+            some = _Heard(*(each[start:end] for each in heard))
+            parts.append(self._decode(some, None if retained is None else retained[start:end]))
+            start = end
+        self._hops += hops
+        return Frames.join(parts) if len(parts) > 1 else parts[0]
+
+    def _assume(self, belief: Belief) -> None:
+        self.microphones = belief.microphones
+        self._steering = self._steering_for(belief.microphones)
+        self._traits = self._steering.traits(belief.doubt, belief.gross)
+
+    def _hear(self, audio: Floats) -> _Heard:
         observation = self._observer.observe(pool_bins(self._spectra.covariances(audio)))
         trust, scene = self._weighting(observation.features)
-        density, at_best = self._decoding(
-            *self._steering.match(observation, trust), scene, retained
+        if self._recognizer is not None:
+            self._beliefs += self._recognizer.follow(observation, trust)
+        power = observation.power.reshape(len(scene), -1).sum(axis=1)
+        return _Heard(*gather(observation, trust), scene, power)
+
+    def _decode(self, heard: _Heard, retained: Floats | None) -> Frames:
+        matches = self._steering.match(heard.cues)
+        answers, at_best = self._decoding(
+            matches, heard.totals, heard.scene, self._traits, retained
         )
-        prominence = self._prominence(at_best) * ~lone_tone(observation)
-        return Frames(density, {"prominence": prominence[:, None].repeat(density.shape[1], axis=1)})
+        logit, log_margin, log_share, salience = answers
+        prominence = self._prominence(at_best)
+        if self.microphones is not None and self.microphones.kind == "ms":
+            logit += _LOWEST_LOGIT  # It must be decoded first, and only its owner can say so.
+            prominence[:] = 0
+        log_power = np.log(heard.power * _POWER_SCALE)[:, None] + log_share.clip(-np.inf, 0)
+        measures = {
+            "prominence": prominence[:, None].repeat(logit.shape[1], axis=1),
+            "salience": np.exp(
+                (salience - salience.max(axis=1, keepdims=True)).clip(_LOWEST_LOGIT, 0)
+            ),
+            "margin_deg": np.exp(log_margin.clip(*np.log(_MARGIN_RANGE_DEG).tolist())),
+            "level_db": log_power * float(10 / np.log(10)),
+        }
+        return Frames(1 / (1 + np.exp(-logit.clip(_LOWEST_LOGIT, np.inf))), measures)

@@ -8,7 +8,6 @@ from earpoint.methods.steered.layout import neighbours
 from earpoint.util.arrays import Floats, Integers
 
 REACHES = (2, 1)
-_LOWEST_LOGIT = -30.0
 
 
 class Decoding:
@@ -17,34 +16,41 @@ class Decoding:
     The same weights serve every direction, so the network knows no particular head.
     """
 
-    def __init__(self, weights: Weights, grid: Grid, direction_traits: Floats) -> None:
+    def __init__(self, weights: Weights, grid: Grid) -> None:
         self._weights = w = part_of(weights, "decoding")
-        self._bias = direction_traits @ w["traits"] + w["bias"]
         self._blocks = [
             _Block(part_of(w, f"blocks.{n}"), grid, reach) for n, reach in enumerate(REACHES)
         ]
         self._around = neighbours(grid, REACHES[-1])[:, :3]
 
     def __call__(
-        self, matches: Floats, totals: Floats, scene: Floats, retained: Floats | None
+        self,
+        matches: Floats,
+        totals: Floats,
+        scene: Floats,
+        traits: Floats,
+        retained: Floats | None,
     ) -> tuple[Floats, Floats]:
-        """Return the (rows, directions) density, and all that is known at each row's best one.
+        """Return (4, hops, directions) answers, and all that is known at each hop's best one.
 
-        `retained` is as in `Memory`.
+        The answers are the density's logit; for a source in that direction, the logarithms of its
+        margin in degrees and of its share of the hop's power; and the logit of its being the main
+        sound of the last half second. `retained` is as in `Memory`.
         """
         w = self._weights
         hidden = dense(matches, w["matches"])
-        hidden += self._bias
+        hidden += traits @ w["traits"] + w["bias"]
         _add_everywhere(hidden, np.concatenate([totals, scene], axis=1) @ w["context"])
         for block in self._blocks:
             hidden += block(hidden, retained)
+        highest = _highest(hidden)
         mixed = dense(_gathered(hidden, self._around), w["final"])
-        _add_everywhere(mixed, _highest(hidden) @ w["final_best"] + w["final_bias"])
-        logits = dense(rectify(mixed), w["logit"])[..., 0] + w["logit_bias"]
-        density = 1 / (1 + np.exp(-np.maximum(logits, _LOWEST_LOGIT)))
-        best = np.arange(len(logits)), logits.argmax(axis=1)
-        known = hidden[best], mixed[best], matches[best], totals, scene
-        return density, np.concatenate(known, axis=1)
+        _add_everywhere(mixed, highest @ w["final_best"] + w["final_bias"])
+        answers = w["answer"].T @ rectify(mixed).reshape(-1, mixed.shape[2]).T
+        answers = (answers + w["answer_bias"][:, None]).reshape(-1, *mixed.shape[:2])
+        best = np.arange(len(mixed)), answers[0].argmax(axis=1)
+        known = hidden[best], mixed[best], matches[best], highest, totals, scene
+        return answers, np.concatenate(known, axis=1)
 
 
 class _Block:
@@ -73,9 +79,9 @@ def _gathered(values: Floats, around: Integers) -> Floats:
     return values.take(around, axis=1).reshape(*values.shape[:2], -1)
 
 
-def _add_everywhere(values: Floats, by_row: Floats) -> None:
-    """Add to every direction. Repeating is faster than broadcasting such short rows."""
-    values += by_row.repeat(values.shape[1], axis=0).reshape(values.shape)
+def _add_everywhere(values: Floats, by_hop: Floats) -> None:
+    """Add to every direction. Repeating is faster than broadcasting such short vectors."""
+    values += by_hop.repeat(values.shape[1], axis=0).reshape(values.shape)
 
 
 def _highest(values: Floats) -> Floats:

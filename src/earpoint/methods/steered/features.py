@@ -9,19 +9,27 @@ from earpoint.methods.steered.layout import UNITS
 from earpoint.util.arrays import Floats
 
 FEATURES = 16
-EGO_FEATURES = 2
+EGO_FEATURES = 3
 FAST_DECAY = 0.7  # for each frame: about 45 ms
 SLOW_DECAY = 0.98  # about 0.8 s
-SETTLING_FRAMES = 12.0
 LOG_SCALE = 0.3
 LOG_LIMIT = 3.0
 # Rounding errors in an empty band are alike in both ears. A floor keeps them from looking coherent.
 RELATIVE_FLOOR = 1e-8
 ABSOLUTE_FLOOR = 1e-18
+IN_PHASE_FLOOR = 1e-3
 EGO_LOADING = 0.01
 EGO_FLOOR = 1e-6
 EGO_RANK = UNITS // 4
 _FRAMES_PER_PRODUCT = 32
+
+
+@dataclass(frozen=True, eq=False)
+class EgoNoise:
+    """The device's own sound: its mean (4, units) covariance, and whether it comes and goes."""
+
+    covariance: Floats
+    varies: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,6 @@ class Observation:
     background_phase: Floats
     level_difference: Floats
     power: Floats
-    background_power: Floats
 
 
 @cache
@@ -74,11 +81,10 @@ class _RunningMean:
 class Observer:
     """Computes the features of one stream. None of them depends on the gain."""
 
-    def __init__(self, ego_covariance: Floats | None = None) -> None:
-        self._ego = None if ego_covariance is None else _loaded(ego_covariance)
+    def __init__(self, ego: EgoNoise | None = None) -> None:
+        self._ego = None if ego is None else _loaded(ego.covariance)
         self._fast, self._slow = _RunningMean(FAST_DECAY), _RunningMean(SLOW_DECAY)
         self._previous: Floats | None = None
-        self._frames = 0
 
     def observe(self, covariances: Floats) -> Observation:
         """Describe pooled covariances, (4, frames, units), which are floored in place."""
@@ -111,23 +117,21 @@ class Observer:
         np.subtract(level, background[3], out=features[6])
         features[7] = level
         np.abs(features[5:8], out=features[5:8])
-        _compress(features[:8])
-        for row, other in enumerate((recent_phase, background_phase, previous[1:], beside), 8):
+        # Exactly in phase is the mark of a codec or of electrical hum, and never of a room.
+        np.log(1 + IN_PHASE_FLOOR - phase[0], out=features[8])
+        _compress(features[:9])
+        for row, other in enumerate((recent_phase, background_phase, previous[1:], beside), 9):
             _agreement(phase, other, features[row])
-        for row, each in enumerate((phase, recent_phase, background_phase), 12):
+        for row, each in enumerate((phase, recent_phase, background_phase), 13):
             _agreement(each, each, features[row])
-        features[15] = np.exp(-(self._frames + np.arange(frames)) / SETTLING_FRAMES)[:, None]
-        self._frames = min(self._frames + frames, 40 * int(SETTLING_FRAMES))
         if self._ego is not None:
-            _compare_with_ego(covariances, phase, self._ego, features[FEATURES:])
-        return Observation(
-            features, phase, recent_phase, background_phase, level, power, background[4]
-        )
+            _compare_with_ego(covariances, phase, level, self._ego, features[FEATURES:])
+        return Observation(features, phase, recent_phase, background_phase, level, power)
 
 
-def ego_phase(ego_covariance: Floats) -> Floats:
+def ego_phase(ego: EgoNoise) -> Floats:
     """Return the (2, units) phase of the device's own noise, shortened where it is diffuse."""
-    return _phase_and_level(_loaded(ego_covariance))[0]
+    return _phase_and_level(_loaded(ego.covariance))[0]
 
 
 def _floor(powers: Floats) -> Floats:
@@ -158,13 +162,17 @@ def _loaded(covariance: Floats) -> Floats:
     return loaded
 
 
-def _compare_with_ego(covariances: Floats, phase: Floats, ego: Floats, out: Floats) -> None:
-    """Say how far each unit stands out from the device's noise, and how like it its phase is."""
+def _compare_with_ego(
+    covariances: Floats, phase: Floats, level: Floats, ego: Floats, out: Floats
+) -> None:
+    """Say how far each unit stands out from the device's noise, and how like it its cues are."""
     left, right, real, imaginary = ego
     inverse = np.stack([right, left, -2 * real, -2 * imaginary])
     inverse /= left * right - real**2 - imaginary**2
     whitened = np.log(np.einsum("ctu,cu->tu", covariances, inverse))
     # The noise's level today is unknown. The quieter units of each frame show it.
     out[0] = whitened - np.partition(whitened, EGO_RANK)[:, EGO_RANK, None]
-    _compress(out[0])
-    _agreement(phase, _phase_and_level(ego)[0][:, None], out[1])
+    usual_phase, usual_level = _phase_and_level(ego)
+    np.abs(level - usual_level, out=out[1])
+    _compress(out[:2])
+    _agreement(phase, usual_phase[:, None], out[2])

@@ -49,48 +49,48 @@ def part_of(weights: Weights, name: str) -> Weights:
 
 
 class Memory:
-    """A gated running mean over rows, at each of a number of places.
+    """A gated running mean over hops, at each of a number of places.
 
-    The gate looks only at the input, so every matrix product covers all rows at once and the loop
+    The gate looks only at the input, so every matrix product covers all hops at once and the loop
     over time is two operations long.
     """
 
     def __init__(self, weights: Weights, places: int) -> None:
         self._gate, self._value = weights["gate"] / 2, weights["value"]
-        # NumPy adds one long row much faster than it broadcasts a short one.
+        # NumPy adds one long vector much faster than it broadcasts a short one.
         self._bias = np.tile(weights["gate_bias"] / 2, places)
         self._state: Floats = np.zeros_like(self._bias)
 
     def __call__(self, inputs: Floats, retained: Floats | None = None) -> Floats:
-        """`retained` is the share of the past that survives into each row, gates aside."""
+        """`retained` is the share of the past that survives into each hop, gates aside."""
         gates = dense(inputs, self._gate).reshape(len(inputs), -1)
         gates += self._bias
         sigmoid_of_twice(gates)
         states = dense(inputs, self._value)
-        rows = states.reshape(gates.shape)
-        rows *= gates
+        hops = states.reshape(gates.shape)
+        hops *= gates
         keeps = np.subtract(1, gates, out=gates)
         if retained is not None:
             keeps *= retained[:, None]
-        rows[0] += keeps[0] * self._state
-        (_carry_by_doubling if rows.shape[1] <= _NARROW else _carry_row_by_row)(keeps, rows)
-        self._state = rows[-1].copy()
+        hops[0] += keeps[0] * self._state
+        (_carry_by_doubling if hops.shape[1] <= _NARROW else _carry_hop_by_hop)(keeps, hops)
+        self._state = hops[-1].copy()
         return states
 
 
-def _carry_row_by_row(keeps: Floats, rows: Floats) -> None:
-    """Add to each row, in place, its share of the one before."""
-    state = rows[0]
-    for keep, fresh in zip(keeps[1:], rows[1:], strict=True):
+def _carry_hop_by_hop(keeps: Floats, hops: Floats) -> None:
+    """Add to each hop, in place, its share of the one before."""
+    state = hops[0]
+    for keep, fresh in zip(keeps[1:], hops[1:], strict=True):
         keep *= state
         fresh += keep
         state = fresh
 
 
-def _carry_by_doubling(keeps: Floats, rows: Floats) -> None:
-    """Do the same with more arithmetic and fewer calls, which wins where rows are narrow."""
+def _carry_by_doubling(keeps: Floats, hops: Floats) -> None:
+    """Do the same with more arithmetic and fewer calls, which wins where the state is narrow."""
     reach = 1
-    while reach < len(rows):
-        rows[reach:] += keeps[reach:] * rows[:-reach]
+    while reach < len(hops):
+        hops[reach:] += keeps[reach:] * hops[:-reach]
         keeps[reach:] = keeps[reach:] * keeps[:-reach]
         reach *= 2

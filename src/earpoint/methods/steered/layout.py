@@ -11,14 +11,14 @@ from earpoint.util.arrays import Floats, Integers
 
 SAMPLE_RATE_HZ = 16_000
 FRAME_SAMPLES = 512
-FRAME_HOP_SAMPLES = 256
+FRAME_STEP_SAMPLES = 256
 FREQUENCIES_HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / SAMPLE_RATE_HZ)
 FADE_IN_SAMPLES = 32
 
-# A row of evidence sums four frames, and describes the moment at which it starts.
-FRAMES_PER_ROW = 4
-ROW_SAMPLES = FRAMES_PER_ROW * FRAME_HOP_SAMPLES
-FRAMING = Framing(SAMPLE_RATE_HZ, ROW_SAMPLES, lag_s=ROW_SAMPLES / SAMPLE_RATE_HZ, hops_per_call=64)
+# A hop's evidence sums four frames of the spectrum, and describes the moment at which it starts.
+FRAMES_PER_HOP = 4
+HOP_SAMPLES = FRAMES_PER_HOP * FRAME_STEP_SAMPLES
+FRAMING = Framing(SAMPLE_RATE_HZ, HOP_SAMPLES, lag_s=HOP_SAMPLES / SAMPLE_RATE_HZ, hops_per_call=64)
 
 # Bins are pooled into units: singly up to 1.3 kHz, where harmonics matter, then ever wider.
 # Bins 0 and 1 are left out, because they alone hold a DC offset.

@@ -1,19 +1,13 @@
-"""Whether the best peak stands out from the background.
+"""Whether anything is there, wherever it may be.
 
 One voice of a crowd can be placed with confidence and still be no source that a user cares for.
+A beep in a hall may be impossible to place, and yet it is one.
 """
 
 import numpy as np
 
-from earpoint.methods.steered.features import Observation
 from earpoint.methods.steered.layers import Memory, Weights, part_of, rectify, sigmoid_of_twice
-from earpoint.methods.steered.layout import FRAMES_PER_ROW, UNITS
-from earpoint.util.arrays import Flags, Floats
-
-_TONE_SHARE = 0.88
-_NEW_SOUND_RISE = 1.6
-_ROUNDING = 1e-5
-_TONE_UNITS = np.arange(-2, 3)
+from earpoint.util.arrays import Floats
 
 
 class Prominence:
@@ -22,27 +16,9 @@ class Prominence:
         self._memory = Memory(part_of(self._weights, "memory"), 1)
 
     def __call__(self, at_best: Floats) -> Floats:
-        """Turn what the other networks know at each row's best direction into a probability."""
+        """Turn what the other networks know at each hop's best direction into a probability."""
         w = self._weights
         seen = rectify(at_best @ w["seen"] + w["seen_bias"])
         both = np.concatenate([seen, self._memory(seen)], axis=1)
         logits = rectify(both @ w["mix"] + w["mix_bias"]) @ w["logit"][:, 0] + w["logit_bias"]
         return sigmoid_of_twice(logits / 2)
-
-
-def lone_tone(observation: Observation) -> Flags:
-    """Say which rows hold one lasting frequency and nothing new beside it.
-
-    A room's echoes can give such a tone the cues of any direction, and nothing betrays that.
-    """
-    usual = observation.background_power[FRAMES_PER_ROW - 1 :: FRAMES_PER_ROW]
-    line = usual.argmax(axis=1).clip(2, UNITS - 3)[:, None] + _TONE_UNITS
-    rows, total = np.arange(len(line))[:, None], usual.sum(axis=1)
-    rest_usual = total - usual[rows, line].sum(axis=1)
-    lone: Flags = rest_usual < (1 - _TONE_SHARE) * total
-    if lone.any():
-        # The lesser of two frames that do not overlap, as a tone that is cut off clicks in one.
-        now = observation.power[1::2].reshape(len(line), -1, UNITS)
-        rest_now = (now.sum(axis=2) - now[rows, :, line].sum(axis=1)).min(axis=1)
-        lone &= rest_now < _NEW_SOUND_RISE * rest_usual + _ROUNDING * total
-    return lone

@@ -1,28 +1,25 @@
 """A head's cues from recordings made in an ordinary room."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earpoint.angles import arc_to_nearest_deg, fold_deg
-from earpoint.audio.sound import Sound
 from earpoint.heads.cues import Cues, best_delays_s, lead
-from earpoint.methods.steered.features import ABSOLUTE_FLOOR, Observer
+from earpoint.methods.steered.features import ABSOLUTE_FLOOR, EgoNoise, Observer
 from earpoint.methods.steered.layers import Weights
 from earpoint.methods.steered.layout import (
-    FRAME_HOP_SAMPLES,
-    FRAMING,
+    FRAME_STEP_SAMPLES,
     FREQUENCIES_HZ,
     FRONT,
-    ROW_SAMPLES,
     SAMPLE_RATE_HZ,
     UNIT_FREQUENCIES_HZ,
     UNITS,
     pool_bins,
 )
-from earpoint.methods.steered.spectra import Spectra
+from earpoint.methods.steered.spectra import covariances_of
 from earpoint.methods.steered.table import INTERPOLATED_DEG
 from earpoint.methods.steered.weighting import Weighting
 from earpoint.takes.take import Take
@@ -47,15 +44,7 @@ _CHANCE = 0.35
 _UNIT_OF_BIN = np.interp(FREQUENCIES_HZ, UNIT_FREQUENCIES_HZ, np.arange(UNITS)).round().astype(int)
 
 
-def mean_covariance(sound: Sound) -> Floats:
-    """Return a steady sound's (4, bins) covariance."""
-    blocks = [(block.sum(axis=1, dtype=float), block.shape[1]) for block in _covariances(sound)]
-    totals, frames = zip(*blocks, strict=True)
-    mean: Floats = np.sum(totals, axis=0) / sum(frames)
-    return mean
-
-
-def cues_of_takes(takes: Sequence[Take], weights: Weights, ego_covariance: Floats | None) -> Cues:
+def cues_of_takes(takes: Sequence[Take], weights: Weights, ego: EgoNoise | None) -> Cues:
     """Average each azimuth's cues over the moments that the network takes for direct sound.
 
     The average of all those moments is the steadiest, but echoes and noise pull it towards the
@@ -65,7 +54,7 @@ def cues_of_takes(takes: Sequence[Take], weights: Weights, ego_covariance: Float
     azimuths_deg, direction = np.unique([take.azimuth_deg for take in takes], return_inverse=True)
     sums = np.zeros((2, 5, len(azimuths_deg), len(FREQUENCIES_HZ)))
     for index, take in zip(direction, takes, strict=True):
-        sums[:, :, index] += _trusted_sums(take, weights, ego_covariance)
+        sums[:, :, index] += _trusted_sums(take, weights, ego)
     cues = _average(azimuths_deg, sums[0], onsets=False)
     coherence = np.abs(cues.remainder - _PLAIN_DELAY_WEIGHT)[:, _TREBLE].mean(axis=1)
     if (
@@ -91,26 +80,18 @@ def _average(azimuths_deg: Floats, sums: Floats, *, onsets: bool) -> Cues:
     return Cues(azimuths_deg, FREQUENCIES_HZ, delays_s, remainder + _PLAIN_DELAY_WEIGHT, levels_db)
 
 
-def _covariances(sound: Sound) -> Iterator[Floats]:
-    audio = sound.at_rate(SAMPLE_RATE_HZ).astype(np.float32)
-    audio = np.pad(audio, ((0, -len(audio) % ROW_SAMPLES), (0, 0)), mode="edge")
-    spectra, step = Spectra(), ROW_SAMPLES * FRAMING.hops_per_call
-    for start in range(0, len(audio), step):
-        yield spectra.covariances(audio[start : start + step])
-
-
-def _trusted_sums(take: Take, weights: Weights, ego_covariance: Floats | None) -> Floats:
+def _trusted_sums(take: Take, weights: Weights, ego: EgoNoise | None) -> Floats:
     """Return (all moments and onsets, 5, bins) sums.
 
     They hold the phase's two parts and the level difference, weighted; the weights; their squares.
     """
-    observer, weighting = Observer(ego_covariance), Weighting(weights, generic=False)
+    observer, weighting = Observer(ego), Weighting(weights, ego)
     sums, frames = np.zeros((2, 5, len(FREQUENCIES_HZ))), 0
     powers = np.full((2, len(FREQUENCIES_HZ)), np.inf, np.float32)
-    for covariances in _covariances(take.sound):
+    for covariances in covariances_of(take.sound):
         powers = np.concatenate([powers[-2:], covariances[0] + covariances[1] + ABSOLUTE_FLOOR])
         trust = weighting(observer.observe(pool_bins(covariances)).features)[0][0]
-        times_s = (frames + np.arange(len(trust))) * FRAME_HOP_SAMPLES / SAMPLE_RATE_HZ
+        times_s = (frames + np.arange(len(trust))) * FRAME_STEP_SAMPLES / SAMPLE_RATE_HZ
         frames += len(trust)
         active = np.searchsorted(take.active_spans_s.ravel(), times_s, side="right") % 2 == 1
         trust = trust[active][:, _UNIT_OF_BIN] ** _TRUST_POWER

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from earpoint.methods.steered.features import Observation, ego_phase
+from earpoint.methods.steered.features import EgoNoise, Observation, ego_phase
+from earpoint.methods.steered.layers import Weights, part_of, rectify
 from earpoint.methods.steered.layout import (
     BANDS,
     BINS_PER_UNIT,
-    FRAMES_PER_ROW,
+    FRAMES_PER_HOP,
     UNITS,
     neighbours,
     pool_bins,
@@ -19,78 +20,107 @@ from earpoint.util.arrays import Floats
 CUES = 4
 LEVEL_PITCHES = (0.5, 1.25)  # radians for each unit of log power ratio: a turn in 55 and 22 dB
 MATCH_SCALE = 0.25
-NEPERS_PER_DB = np.log(10) / 10
+NEPERS_PER_DB = float(np.log(10) / 10)
+MOST_EMPHASIS = 2.0  # as a natural logarithm
+DISTINCTNESS_FLOOR = 1e-3
+WIDE_GAP_DEG = 20.0
+DOUBT_SCALE = 6.0
+STEEPEST = 4.0
 
 
-def unit_cues(table: Table) -> tuple[Floats, Floats]:
-    """Return a table's phase in radians and its log power ratio, each (directions, units)."""
-    phase_rad = np.angle(pool_bins(np.exp(1j * table.phase_rad)))
-    return phase_rad, pool_bins(table.level_difference_db) / BINS_PER_UNIT * NEPERS_PER_DB
+def unit_cues(phase_rad: Floats, level_difference_db: Floats) -> tuple[Floats, Floats]:
+    """Pool (directions, bins) into units: the phase in radians and the log power ratio."""
+    pooled_rad = np.arctan2(pool_bins(np.sin(phase_rad)), pool_bins(np.cos(phase_rad)))
+    return pooled_rad, pool_bins(level_difference_db) / BINS_PER_UNIT * NEPERS_PER_DB
 
 
 class Steering:
     """A head's templates, and what the second network is told about each direction."""
 
-    def __init__(self, table: Table, ego_covariance: Floats | None) -> None:
-        phase_rad, level = unit_cues(table)
+    def __init__(self, weights: Weights, table: Table, ego: EgoNoise | None) -> None:
+        self.table, self._ego = table, ego
+        phase_rad, level = unit_cues(table.phase_rad, table.level_difference_db)
         angles = np.stack([phase_rad, 2 * phase_rad, *(pitch * level for pitch in LEVEL_PITCHES)])
-        points = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-        centred = points.copy()
-        centred[2:] -= centred[2:].mean(axis=2, keepdims=True)
-        by_band = centred.reshape(CUES, 2, -1, BANDS, UNITS // BANDS).transpose(0, 3, 1, 4, 2)
-        templates = MATCH_SCALE * by_band.reshape(CUES * BANDS, -1, len(phase_rad))
-        self._templates = templates.astype(np.float32)
-        self.table = table
-        self.ego_covariance = ego_covariance
-        self.direction_traits = self._describe_directions(points[[0, 2]])
+        points = np.stack([np.cos(angles), np.sin(angles)], axis=1, dtype=np.float32)
+        coarse, others = points[::2], neighbours(table.grid, 1)[:, 1:]
+        # How far each direction's cues lie from its neighbours' and from its twin's.
+        apart = ((coarse[:, :, others] - coarse[:, :, :, None]) ** 2).mean(axis=1)
+        self._traits = self._describe_directions(points[0], apart.mean(axis=3))
 
-    def _describe_directions(self, points: Floats) -> Floats:
+        points[2:] -= points[2:].mean(axis=2, keepdims=True)
+        by_band = points.reshape(CUES, 2, -1, BANDS, UNITS // BANDS).transpose(0, 3, 1, 4, 2)
+        gains = MATCH_SCALE * self._emphasis(part_of(weights, "emphasis"), apart[:, :, :2])
+        self._templates = by_band.reshape(CUES * BANDS, -1, len(phase_rad)) * gains[:, None, None]
+
+    def _emphasis(self, w: Weights, apart: Floats) -> Floats:
+        """Say how much each cue counts in each band. Phase says nothing on a coincident pair."""
+        by_band = apart.mean(axis=(1, 2)).reshape(2 * BANDS, -1).mean(axis=1)
+        kind = self.table.kind == "generic", self.table.kind == "recorded"
+        bands = np.append(np.log(by_band + DISTINCTNESS_FLOOR) / 3 + 1, kind)
+        hidden = rectify(bands @ w["seen"] + w["seen_bias"])
+        gains: Floats = np.exp(MOST_EMPHASIS * np.tanh(hidden @ w["gains"])).astype(np.float32)
+        return gains
+
+    def _describe_directions(self, phase: Floats, apart: Floats) -> Floats:
         """Say where each direction lies, how distinct it is, and whether the device is there."""
-        table = self.table
-        others = neighbours(table.grid, 1)[:, 1:]
-        apart = ((points[:, :, others] - points[:, :, :, None]) ** 2).mean(axis=(1, 4))
+        table, ego = self.table, self._ego
         beside, behind = apart[..., :2].mean(axis=2), apart[..., 2]
-        azimuths_rad = np.radians(table.grid.azimuths_deg)
-        noise = self.ego_covariance
-        phase = np.zeros((2, UNITS)) if noise is None else ego_phase(noise)
+        azimuths_deg, gaps = table.grid.azimuths_deg, table.gaps_deg / WIDE_GAP_DEG
         local = [
             *np.sqrt(beside),
             *np.sqrt(behind),
-            np.abs(np.sin(azimuths_rad)) ** 3,
-            np.abs(np.abs(table.grid.azimuths_deg) - 90) < 1,
-            np.einsum("cdu,cu->d", points[0], phase) / UNITS,
+            np.abs(np.sin(np.radians(azimuths_deg))) ** 3,
+            np.abs(np.abs(azimuths_deg) - 90) < 1,
+            0 if ego is None else np.einsum("cdu,cu->d", phase, ego_phase(ego)) / UNITS,
+            gaps,
+            np.abs(np.tan(np.radians(azimuths_deg))).clip(max=STEEPEST),
         ]
         overall = [
-            np.sqrt(beside[0].mean()),
+            *np.sqrt(beside.mean(axis=1)),
             table.grid.mirrored,
             table.kind == "generic",
             table.kind == "recorded",
-            min(table.spacing_deg, 45) / 30,
-            noise is not None,
+            gaps.mean(),
+            ego is not None,
+            ego is not None and ego.varies,
         ]
-        return np.column_stack(np.broadcast_arrays(*local, *overall)).astype(np.float32)
+        return np.column_stack(np.broadcast_arrays(*local, *overall, 1, 1)).astype(np.float32)
 
-    def match(self, observation: Observation, trust: Floats) -> tuple[Floats, Floats]:
-        """Return each row's (rows, directions, cues x bands) matches and the trust behind them."""
-        phase = observation.phase
-        rows = phase.shape[1] // FRAMES_PER_ROW
-        points = np.empty((CUES, 3, *phase.shape[1:]), np.float32)
-        # Smoothing lifts a steady source out of noise; subtracting the background removes its pull.
-        shares = 2 * trust[CUES:] - 1
-        np.add(phase, shares[0] * observation.recent_phase, out=points[0, :2])
-        points[0, :2] += shares[1] * observation.background_phase
-        np.subtract(np.square(phase[0]), np.square(phase[1]), out=points[1, 0])
-        np.multiply(2 * phase[0], phase[1], out=points[1, 1])
-        for point, pitch in zip(points[2:], LEVEL_PITCHES, strict=True):
-            angle = pitch * observation.level_difference
-            np.cos(angle, out=point[0])
-            np.sin(angle, out=point[1])
-        points[:, :2] *= trust[:CUES, None]
-        points[:, 2] = trust[:CUES]
+    def traits(self, doubt: float = 0.0, gross: float = 0.0) -> Floats:
+        """Return (directions, traits), given the doubts of a `Belief` about the microphones.
 
-        sums = np.ones(FRAMES_PER_ROW, np.float32) @ points.reshape(-1, FRAMES_PER_ROW, UNITS)
-        sums = sums.reshape(CUES, 3, rows, BANDS, -1)
-        by_band = sums[:, :2].transpose(0, 3, 2, 1, 4).reshape(CUES * BANDS, rows, -1)
-        matches = (by_band @ self._templates).transpose(1, 2, 0)
-        totals = sums[:, 2] @ np.full(UNITS // BANDS, MATCH_SCALE, np.float32)
-        return matches, totals.swapaxes(0, 1).reshape(rows, -1)
+        A wrong size moves an angle by its tangent, so that trait is scaled by the doubt too.
+        """
+        traits = self._traits.copy()
+        traits[:, [8, -2, -1]] *= DOUBT_SCALE * doubt / 2, DOUBT_SCALE * doubt, gross**0.5
+        return traits
+
+    def match(self, cues: Floats) -> Floats:
+        """Turn what `gather` gives into (hops, directions, cues x bands) matches."""
+        matches: Floats = (cues.swapaxes(0, 1) @ self._templates).transpose(1, 2, 0)
+        return matches
+
+
+def gather(observation: Observation, trust: Floats) -> tuple[Floats, Floats]:
+    """Sum each hop's trusted cues as (hops, cues x bands, points), and the trust behind them."""
+    phase = observation.phase
+    hops = phase.shape[1] // FRAMES_PER_HOP
+    points = np.empty((CUES, 3, *phase.shape[1:]), np.float32)
+    # Smoothing lifts a steady source out of noise; subtracting the background removes its pull.
+    shares = 2 * trust[CUES:] - 1
+    np.add(phase, shares[0] * observation.recent_phase, out=points[0, :2])
+    points[0, :2] += shares[1] * observation.background_phase
+    np.subtract(np.square(phase[0]), np.square(phase[1]), out=points[1, 0])
+    np.multiply(2 * phase[0], phase[1], out=points[1, 1])
+    for point, pitch in zip(points[2:], LEVEL_PITCHES, strict=True):
+        angle = pitch * observation.level_difference
+        np.cos(angle, out=point[0])
+        np.sin(angle, out=point[1])
+    points[:, :2] *= trust[:CUES, None]
+    points[:, 2] = trust[:CUES]
+
+    sums = np.ones(FRAMES_PER_HOP, np.float32) @ points.reshape(-1, FRAMES_PER_HOP, UNITS)
+    sums = sums.reshape(CUES, 3, hops, BANDS, -1)
+    by_band = sums[:, :2].transpose(0, 3, 2, 1, 4).reshape(CUES * BANDS, hops, -1)
+    totals = sums[:, 2] @ np.full(UNITS // BANDS, MATCH_SCALE, np.float32)
+    return by_band.swapaxes(0, 1), totals.swapaxes(0, 1).reshape(hops, -1)

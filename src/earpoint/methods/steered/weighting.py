@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from earpoint.methods.steered.features import EgoNoise
 from earpoint.methods.steered.layers import (
     Memory,
     Weights,
@@ -10,49 +11,63 @@ from earpoint.methods.steered.layers import (
     rectify,
     sigmoid_of_twice,
 )
-from earpoint.methods.steered.layout import FRAMES_PER_ROW, PATCHES, UNITS
+from earpoint.methods.steered.layout import FRAMES_PER_HOP, PATCHES, UNITS
 from earpoint.util.arrays import Floats
+
+SETTLING_HOPS = 3.0
+"""The features' running means say little at first, so the network is told how young they are."""
 
 
 class Weighting:
     """Looks at each unit, at its patch of 4 frames by 4 units, and at the whole spectrum."""
 
-    def __init__(self, weights: Weights, *, generic: bool) -> None:
-        self._weights = part_of(weights, "weighting")
-        self._patch_bias = self._weights["patch_bias"] + generic * self._weights["generic_bias"]
-        self._patch_memory = Memory(part_of(self._weights, "patch_memory"), PATCHES)
-        self._scene_memory = Memory(part_of(self._weights, "scene_memory"), 1)
+    def __init__(self, weights: Weights, ego: EgoNoise | None = None) -> None:
+        self._weights = w = part_of(weights, "weighting")
+        self._patch_bias = w["patch_bias"]
+        if ego is not None:
+            self._patch_bias = w["patch_bias"] + w["ego_bias"][: 1 + ego.varies].sum(axis=0)
+        self._patch_memory = Memory(part_of(w, "patch_memory"), PATCHES)
+        self._scene_memory = Memory(part_of(w, "scene_memory"), 1)
+        self._hint, self._trust = w["hint"] / 2, w["trust"].T / 2
+        self._hint_bias = (w["trust_bias"] / 2).repeat(self._hint.shape[1] // len(self._trust))
+        self._hops = 0
 
     def __call__(self, features: Floats) -> tuple[Floats, Floats]:
-        """Turn (features, frames, units) into (6, frames, units) trust and a (rows, n) scene."""
+        """Turn (features, frames, units) into (6, frames, units) trust and a (hops, n) scene."""
         w = self._weights
         count, frames, _ = features.shape
-        rows = frames // FRAMES_PER_ROW
+        hops = frames // FRAMES_PER_HOP
 
         units = (features.reshape(count, -1).T @ w["unit"][:count]).reshape(frames, UNITS, -1)
         units += w["unit_bias"]
         rectify(units)
 
-        tiles = units.reshape(rows, FRAMES_PER_ROW, PATCHES, -1).swapaxes(1, 2)
-        patches = dense(tiles.reshape(rows, PATCHES, -1), w["patch"])
+        tiles = units.reshape(hops, FRAMES_PER_HOP, PATCHES, -1).swapaxes(1, 2)
+        patches = dense(tiles.reshape(hops, PATCHES, -1), w["patch"])
         patches += self._patch_bias
         rectify(patches)
 
-        scene = dense(patches, w["squeeze"]).reshape(rows, -1) @ w["scene"]
-        scene += w["scene_bias"]
-        rectify(scene)
-        scene = np.concatenate([scene, self._scene_memory(scene)], axis=1)
-
-        spread = (scene @ w["spread"]).reshape(rows, PATCHES, -1)
+        scene = self._scene(patches)
+        spread = (scene @ w["spread"]).reshape(hops, PATCHES, -1)
         known = np.concatenate([patches, self._patch_memory(patches), spread], axis=2)
         mixed = dense(known, w["mix"])
         mixed += w["mix_bias"]
-        hints = dense(rectify(mixed), w["hint"]).reshape(rows, PATCHES, FRAMES_PER_ROW, -1)
+        hints = dense(rectify(mixed), self._hint)
+        hints += self._hint_bias
 
-        refined = dense(units, w["refine"])
-        refined += dense(hints.swapaxes(1, 2).reshape(frames, UNITS, -1), w["refine_hint"])
-        refined += w["refine_bias"]
-        rectify(refined)
-        trust = (w["trust"].T / 2) @ refined.reshape(frames * UNITS, -1).T
-        trust += w["trust_bias"][:, None] / 2
+        # A patch's four units move as one number of 16 bytes, which is far faster.
+        fours = hints.view(np.complex128).reshape(hops, PATCHES, -1, FRAMES_PER_HOP)
+        trust = fours.transpose(2, 0, 3, 1).copy().view(np.float32).reshape(len(self._trust), -1)
+        trust += self._trust @ units.reshape(frames * UNITS, -1).T
         return sigmoid_of_twice(trust).reshape(-1, frames, UNITS), scene
+
+    def _scene(self, patches: Floats) -> Floats:
+        w, hops = self._weights, len(patches)
+        scene = dense(patches, w["squeeze"]).reshape(hops, -1) @ w["scene"]
+        scene += w["scene_bias"]
+        if self._hops < 20 * SETTLING_HOPS:
+            settling = np.exp(-(self._hops + np.arange(hops)) / SETTLING_HOPS)
+            scene += settling[:, None] * w["settling_bias"]
+        self._hops += hops
+        rectify(scene)
+        return np.concatenate([scene, self._scene_memory(scene)], axis=1)

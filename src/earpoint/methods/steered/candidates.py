@@ -1,0 +1,52 @@
+"""The microphones that a stream may turn out to have, and the cost of mistaking one for another."""
+
+from functools import cache
+
+import numpy as np
+
+from earpoint.heads.microphones import Kind, Microphones
+from earpoint.util.arrays import Floats
+
+SIZE_STEP = 0.035
+_WIDTH_STEP = 0.05
+RANGES_M: dict[Kind, tuple[float, float]] = {
+    "head": (0.049, 0.255),
+    "pair": (0.029, 0.61),
+    "ortf": (0.1, 0.32),
+}
+WIDTHS = (0.4, 3.0)
+
+
+def _steps(low: float, high: float, step: float) -> list[float]:
+    return [float(value) for value in np.exp(np.arange(np.log(low), np.log(high), step))]
+
+
+CANDIDATES = (
+    Microphones(),
+    *(Microphones(kind, m) for kind, ends in RANGES_M.items() for m in _steps(*ends, SIZE_STEP)),
+    *(Microphones("xy", 0.0, width) for width in _steps(*WIDTHS, _WIDTH_STEP)),
+    Microphones("ms", 0.0),
+)
+HUMAN, MID_SIDE = 0, len(CANDIDATES) - 1
+
+GROSS_MISTAKE = 0.2
+_WORST_MISTAKE = 0.4
+_OTHER_SHAPE = 0.05
+# The average head fits people better than a size estimated from a moment of sound does.
+_NEEDLESS_SCALING = 0.02
+# Sound goes round a head, so its delay at 45 degrees is that of a slightly wider bare pair.
+_HEAD_DETOUR = 1.06
+
+
+@cache
+def mistakes() -> Floats:
+    """Return (true, assumed) costs: about the share by which a mistake scales the angles."""
+    kinds = np.array([each.kind for each in CANDIDATES])
+    sizes = np.log([each.spacing_m or each.width for each in CANDIDATES])
+    sizes += np.log(_HEAD_DETOUR) * (kinds == "head")
+    families = (kinds == "xy") + 2 * (kinds == "ms")
+    costs = np.abs(sizes[:, None] - sizes) + _OTHER_SHAPE * (kinds[:, None] != kinds)
+    costs[HUMAN, 1:] += _NEEDLESS_SCALING
+    costs[families[:, None] != families] = _WORST_MISTAKE
+    limited: Floats = np.minimum(costs, _WORST_MISTAKE).astype(np.float32)
+    return limited
