@@ -51,7 +51,7 @@ class _Auditory(Method):
     uses_speech = True
     thresholds = THRESHOLDS
     olives: ClassVar[tuple[str, ...]]
-    framing = Framing(SAMPLE_RATE_HZ, HOP_SAMPLES, PATTERN_SAMPLES / SAMPLE_RATE_HZ / 2, 20)
+    framing = Framing(SAMPLE_RATE_HZ, HOP_SAMPLES, PATTERN_SAMPLES / SAMPLE_RATE_HZ / 2, 80)
 
     classifier: Classifier
     probabilities: Probabilities

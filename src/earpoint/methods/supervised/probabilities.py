@@ -8,6 +8,7 @@ how well the interaural phase fits the head, and whether it fits best where the 
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
@@ -179,7 +180,17 @@ class Probabilities:
         return max(self.window_hops, round(_SHORTEST_MATCH_S / self.framing.hop_s))
 
     def _phase_match(self, bandwidth_hz: float) -> PhaseMatch:
-        return PhaseMatch(self.head, self.framing.hop_samples, self._match_hops, bandwidth_hz)
+        """Evaluation starts a stream for every second of audio, so they share their patterns."""
+        if bandwidth_hz not in self._matches:
+            timing = self.framing.hop_samples, self._match_hops
+            self._matches[bandwidth_hz] = PhaseMatch(self.head, *timing, bandwidth_hz)
+        match = copy(self._matches[bandwidth_hz])
+        match.reset()
+        return match
+
+    @cached_property
+    def _matches(self) -> dict[float, PhaseMatch]:
+        return {}
 
     def _cues(self, scaled: Floats, matches: Floats) -> Floats:
         """Return (hops, cues) that tell a right answer from a wrong one."""
