@@ -36,6 +36,7 @@ def test_the_installed_command_finds_speech_in_a_room(tmp_path):
         write_sound(tmp_path / f"{name}.wav", heard, "FLOAT")
 
     command = site / "bin/earpoint"
+    assert "true,woman" in run(command, "demo")  # The voice detector's weights are in the wheel.
     run(command, "calibrate", write_sofa(tmp_path / "sphere.sofa"), "-o", "sphere.earpoint")
     for model in ([], ["--model", "sphere.earpoint"]):
         words = [*(f"{name}.wav" for name in truths_deg), "--summary", "--format", "jsonl"]

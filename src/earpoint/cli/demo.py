@@ -1,81 +1,93 @@
-"""`earpoint demo`: locate a synthetic scene and show the truth beside the estimate."""
+"""`earpoint demo`: turn a synthetic recording into where, who and what, beside the truth."""
 
 import argparse
+import itertools
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-import numpy as np
-
-from earpoint.angles import arc_deg
 from earpoint.audio.sound import Sound
+from earpoint.audio.writer import sound_writer
 from earpoint.cli.console import say
 from earpoint.cli.options import add_format
-from earpoint.heads.sounds import synthetic_speech
-from earpoint.heads.sphere import sphere_responses
+from earpoint.demo.picture import draw_demo
+from earpoint.demo.scene import HEAD_WIDTH_M, T60_S, Event, beside_the_truth, demo_scene
+from earpoint.locating.extract import extract
 from earpoint.locating.locate import locate
+from earpoint.locating.segments import segments
 from earpoint.output.figures import check_figure_path, save_figure
 from earpoint.output.rows import RowWriter
-from earpoint.rendering.scene import render
-from earpoint.util.arrays import Floats
+from earpoint.tracking.estimates import Segment
+from earpoint.util.files import atomic_write
 
-_COLUMNS = ("time_s", "true_deg", "azimuth_deg", "error_deg", "confidence")
-_ROW_EVERY_S = 0.5
-
-DURATION_S = 8.0
-T60_S = 0.4
-SNR_DB = 10.0
-
-_RATE_HZ = 16_000
-_SWING_DEG = 60.0
+_STEM = "earpoint-demo"
+_FOUND = ("source", "start_s", "end_s", "azimuth_deg", "speech")
+_TRUE = ("truth", "true_start_s", "true_end_s", "true_deg")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--plot",
-        default="earpoint-demo.png",
         metavar="PATH",
-        help="where to save the plot (default: %(default)s)",
+        help=f"where to save the picture (default: {_STEM}.png, numbered if that name is taken)",
     )
     add_format(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_figure_path(arguments.plot)
-    say(
-        "This scene is synthetic: a generated voice walks around a rigid sphere, in a simulated "
-        f"room (T60 {T60_S:g} s) with noise {SNR_DB:g} dB below it."
-    )
-    say("The built-in head, which is not that sphere, locates it. Positive is left.")
-    scene = demo_scene(seed=0)
-    result = locate(scene.audio, scene.sample_rate_hz, sources=1)
+    stem = _unused_stem()
+    picture = arguments.plot or f"{stem}.png"
+    check_figure_path(picture)
+    recording, events = demo_scene()
+    _save(recording, f"{stem}.wav")
+    say(f"This scene is synthetic: two voices and a chime, in a simulated room (T60 {T60_S:g} s).")
+    say(f"The microphones are on a ball {100 * HEAD_WIDTH_M:g} cm wide. Earpoint is not told.")
 
-    columns = result.columns()
-    times_s, estimated_deg = columns["time_s"], columns["azimuth_deg"]
-    true_deg, confidences = demo_path_deg(times_s), columns["confidence"]
-    errors_deg = arc_deg(true_deg, estimated_deg)
-    shown = np.searchsorted(times_s, np.arange(_ROW_EVERY_S, DURATION_S, _ROW_EVERY_S))
-    with RowWriter(_COLUMNS, arguments.format) as rows:
-        rows.write(np.stack([times_s, true_deg, estimated_deg, errors_deg, confidences]).T[shown])
-    heard = np.isfinite(errors_deg)
-    say(f"Mean error {errors_deg[heard].mean():.1f}° in the {heard.mean():.0%} of frames heard.")
+    with _without_remarks():
+        result, turns, sources = locate(recording), segments(recording), extract(recording)
+    say(f"It took them for {result.microphones}, and found these turns. Positive is left.")
+    with RowWriter([*_FOUND, *_TRUE], arguments.format) as rows:
+        rows.write_named(_row(turn, event) for turn, event in beside_the_truth(turns, events))
 
-    figure = result.plot()
-    axes = figure.axes[0]
-    axes.plot(times_s, true_deg, color="black", linestyle="--", linewidth=1, label="truth")
-    axes.legend(loc="upper right")
-    axes.set_title("Synthetic scene: a walking voice in a noisy room")
-    save_figure(figure, arguments.plot)
-    say(f"Saved the plot as {arguments.plot}")
+    say(f"Saved the recording as {stem}.wav")
+    for number in sorted({turn.source for turn in turns if turn.speech}):
+        path = f"{stem}-source-{number}.wav"
+        _save(next(each for each in sources if each.source.source == number), path)
+        say(f"Saved the voice of source {number} as {path}")
+    save_figure(draw_demo(recording, events, result, turns, sources), picture)
+    say(f"Saved the picture as {picture}")
     return 0
 
 
-def demo_path_deg(times_s: Floats) -> Floats:
-    """Return where the demo's talker is: it walks from ahead to the left, the right and back."""
-    return np.round(_SWING_DEG * np.sin(2 * np.pi * times_s / DURATION_S))
+def _unused_stem() -> str:
+    stems = (f"{_STEM}-{number}" if number > 1 else _STEM for number in itertools.count(1))
+    return next(
+        stem
+        for stem in stems
+        if not any(any(Path().glob(stem + ending)) for ending in (".*", "-source-*"))
+    )
 
 
-def demo_scene(seed: int) -> Sound:
-    """Return a synthetic voice on that path around a rigid sphere, in a noisy simulated room."""
-    head = sphere_responses(azimuths_deg=np.arange(360.0), sample_rate_hz=_RATE_HZ)
-    voice = Sound(synthetic_speech(DURATION_S, _RATE_HZ, np.random.default_rng(seed)), _RATE_HZ)
-    scene = render(voice, head, demo_path_deg, t60_s=T60_S, snr_db=SNR_DB, seed=seed)
-    return Sound(scene.audio[: len(voice.audio)], _RATE_HZ)
+@contextmanager
+def _without_remarks() -> Iterator[None]:
+    """Keep each of the three calls from saying what it took the microphones for."""
+    logging.disable(logging.INFO)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _row(turn: Segment | None, event: Event | None) -> dict[str, object]:
+    return (turn._asdict() if turn else {}) | dict(zip(_TRUE, event or (), strict=False))
+
+
+def _save(sound: Sound, path: str) -> None:
+    audio = sound.audio.reshape(len(sound.audio), -1)
+    with (
+        atomic_write(path, None) as temporary,
+        sound_writer(temporary, sound.sample_rate_hz, audio.shape) as write,
+    ):
+        write(audio)

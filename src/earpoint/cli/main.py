@@ -20,7 +20,7 @@ from earpoint.errors import EarpointError, EarpointWarning, describe
 from earpoint.util.process import keep_spare_memory
 
 COMMANDS = {
-    "demo": "locate a synthetic scene and show the truth beside the estimate",
+    "demo": "find where, who and what in a synthetic scene, beside the truth",
     "locate": "find the direction of sound in files, or on standard input",
     "segments": "say who spoke when: one row for each turn",
     "extract": "write each source of a recording to a file of its own",
@@ -134,7 +134,7 @@ def _main_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="earpoint",
         usage="earpoint COMMAND ...",
-        description="Tell where a sound comes from, using two microphones on a head.\n"
+        description="Tell where a sound comes from, using two microphones.\n"
         "Azimuth is in degrees: 0 is ahead and positive is left.\n\n"
         "commands, each with its own --help:\n"
         + "\n".join(f"  {name:10}  {summary}" for name, summary in COMMANDS.items()),

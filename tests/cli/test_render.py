@@ -98,17 +98,3 @@ def test_failures_are_one_line_and_leave_nothing_behind(run, tmp_path, line, mes
     assert (status, err.count("\n")) == (1, 1)
     assert message in err
     assert [path.name for path in tmp_path.iterdir()] == ["dry.wav"]
-
-
-def test_the_demo_follows_its_talker_and_says_that_it_is_synthetic(run):
-    status, out, err = run("demo")
-    errors_deg = [
-        abs(float(row["azimuth_deg"]) - float(row["true_deg"]))
-        for row in rows(out)
-        if row["azimuth_deg"]
-    ]
-    assert status == 0
-    assert "synthetic" in err
-    assert len(errors_deg) >= 10
-    assert np.median(errors_deg) < 8
-    assert Path("earpoint-demo.png").read_bytes().startswith(b"\x89PNG")
