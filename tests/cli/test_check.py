@@ -112,6 +112,22 @@ def test_offsets_are_judged_in_degrees_for_the_model(tmp_path, capsys, microphon
         assert verdict in line
 
 
+def test_the_microphones_can_be_named(tmp_path, capsys):
+    def verdict(mics, head, spoil):
+        path = tmp_path / "front.wav"
+        soundfile.write(path, spoil(scene(0, 2, head=head, t60_s=0.2, snr_db=30).audio), 16_000)
+        main(["check", str(path), "--front", str(path), "--mics", mics])
+        return capsys.readouterr().out
+
+    def one_sample_late(ears):
+        return np.column_stack([ears[:-1, 0], ears[1:, 1]])
+
+    assert "time offset" in verdict("6cm", pair_responses(0.06), one_sample_late)
+    assert verdict("40cm", pair_responses(0.4), one_sample_late).count("OK") == 2
+    mid_side = verdict("ms", pair_responses(0, 45), lambda ears: ears @ [[0.5, 0.5], [0.5, -0.5]])
+    assert mid_side.count("OK") == 2
+
+
 def test_the_live_and_distinct_channels_of_a_recorder_are_found(save, capsys):
     left, right = heard(40, snr_db=30).T
     hiss = np.random.default_rng(0).normal(0, 0.003, len(left))

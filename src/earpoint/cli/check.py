@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -13,7 +13,6 @@ from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import BLOCK_S, Device, Microphone, choose_device, input_devices
 from earpoint.audio.sound import Sound
 from earpoint.audio.span import Span
-from earpoint.audio.wiring.correlation import Expectation
 from earpoint.audio.wiring.findings import Finding
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.audio.wiring.prompted import ONE_SIGNAL, inspect_prompted
@@ -23,7 +22,7 @@ from earpoint.cli import options
 from earpoint.cli.console import complain, for_the_shell, say
 from earpoint.cli.device import add_device
 from earpoint.errors import EarpointError, held_warnings
-from earpoint.models.model import load
+from earpoint.models.model import Model, load
 from earpoint.takes.activity import active_spans_s
 from earpoint.util.arrays import Floats
 
@@ -66,31 +65,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     model = load(arguments.model).with_mics(arguments.mics)
-    channels, expectation = arguments.channels or model.channels, model.method.expectation
+    channels = arguments.channels or model.channels
     prompted = arguments.front is not None or arguments.left is not None
     span = Span.from_options(options.span_options(arguments))
     if not (arguments.files or prompted):
         if span != Span():
             raise EarpointError("--start and --end are for recordings; name one, or leave them out")
         device = choose_device(input_devices(), arguments.device)
-        return int(not _check_device(device, arguments.sample_rate_hz, channels, expectation))
+        return int(not _check_device(device, arguments.sample_rate_hz, channels, model))
     if (arguments.device, arguments.sample_rate_hz) != (None, None):
         raise EarpointError("check takes recordings or a device; leave out one or the other")
     passed = []
     for item in expand_folders(arguments.files):
         try:
-            passed.append(_check_file(item, span, channels, expectation))
+            passed.append(_check_file(item, span, channels, model))
         except EarpointError as error:
             complain(str(error))
             passed.append(False)
     if prompted:
-        passed.append(_check_prompted(arguments.front, arguments.left, span, channels, expectation))
+        passed.append(_check_prompted(arguments.front, arguments.left, span, channels, model))
     return int(not all(passed))
 
 
-def _check_file(
-    item: Input, span: Span, channels: _Channels, expectation: Expectation | None
-) -> bool:
+def _check_file(item: Input, span: Span, channels: _Channels, model: Model) -> bool:
     if (survey := _survey_file(item, span)) and not (
         channels := _pair(str(item), survey, channels)
     ):
@@ -99,12 +96,13 @@ def _check_file(
 
     def watched(audio: AudioInput) -> Iterator[Floats]:
         nonlocal has_sound
+        stream = model.stream(audio.sample_rate_hz)
         for block in span.cut(audio.blocks(), audio.sample_rate_hz, audio.name):
             has_sound = has_sound or len(active_spans_s(Sound(block, audio.sample_rate_hz))) > 0
-            yield block
+            yield stream.ears(block)
 
     with open_input(item, channels) as audio:
-        findings = inspect_wiring(watched(audio), audio.sample_rate_hz, expectation)
+        findings = inspect_wiring(watched(audio), audio.sample_rate_hz, model.method.expectation)
     return _report(audio.name, findings or [_NO_SOUND] * (not has_sound), _WIRING)
 
 
@@ -113,7 +111,7 @@ def _check_prompted(
     left: str | None,
     span: Span,
     channels: _Channels,
-    expectation: Expectation | None,
+    model: Model,
 ) -> bool:
     paths = [path for path in (front, left) if path is not None]
     if (survey := _survey_file(paths[0], span)) and not (
@@ -123,12 +121,10 @@ def _check_prompted(
     sounds = [
         None if path is None else _read_prompted(path, span, channels) for path in (front, left)
     ]
-    return _report_prompted(" and ".join(paths), sounds[0], sounds[1], expectation)
+    return _report_prompted(" and ".join(paths), sounds[0], sounds[1], model)
 
 
-def _check_device(
-    device: Device, rate_hz: int | None, channels: _Channels, expectation: Expectation | None
-) -> bool:
+def _check_device(device: Device, rate_hz: int | None, channels: _Channels, model: Model) -> bool:
     if channels is None and (n_channels := device.channels or 2) > 2:
         with Microphone(device, range(1, n_channels + 1), rate_hz) as microphone:
             say(f"Listening to all {n_channels} channels. Speak for {_SURVEY_S:g} seconds.")
@@ -145,12 +141,12 @@ def _check_device(
         front = prompted.sound(_SOUND_S)
         say("Got it; stop now.")
         left = None
-        if not any(f.check in ONE_SIGNAL for f in inspect_prompted(front, None, expectation)):
+        if not any(f.check in ONE_SIGNAL for f in _inspect(front, None, model)):
             prompted.pause()
             say("[2/2] Speak from the head's own left, level with its left ear.")
             left = prompted.sound(_SOUND_S)
             say("Got it; stop now.")
-    return _report_prompted(prompted.name, front, left, expectation)
+    return _report_prompted(prompted.name, front, left, model)
 
 
 def _survey_file(item: Input, span: Span) -> Survey | None:
@@ -188,15 +184,22 @@ def _read_prompted(path: str, span: Span, channels: _Channels) -> Sound:
     return sound
 
 
-def _report_prompted(
-    name: str, front: Sound | None, left: Sound | None, expectation: Expectation | None
-) -> bool:
+def _inspect(front: Sound | None, left: Sound | None, model: Model) -> list[Finding]:
+    """Judge prompted sounds as they are located, which for mid and side is once decoded."""
+    front, left = (
+        sound and replace(sound, audio=model.stream(sound.sample_rate_hz).ears(sound.audio))
+        for sound in (front, left)
+    )
+    return inspect_prompted(front, left, model.method.expectation)
+
+
+def _report_prompted(name: str, front: Sound | None, left: Sound | None, model: Model) -> bool:
     passed = _WIRING + ", matched in level and time" * (front is not None)
     if left is not None:
         passed += ", with left on the left"
-    elif expectation is None:
+    elif model.method.expectation is None:
         passed += " for a human head (for smaller microphones, add --mics, --left or --model)"
-    return _report(name, inspect_prompted(front, left, expectation), passed)
+    return _report(name, _inspect(front, left, model), passed)
 
 
 def _report(name: str, findings: list[Finding], passed: str) -> bool:
