@@ -35,7 +35,7 @@ _TRIED: dict[ModuleType, dict[str, tuple[object, ...]]] = {
     mixture: {
         "PASSES": (6, 12),
         "LOCAL_PASSES": (0, 6),
-        "LOCAL_BINS": (8, 32),
+        "LOCAL_BINS": (16, 64),
         "DIFFUSE_SHARE": (0.03, 0.2),
         "SOURCE_PRIOR_FRAMES": (0.5, 15),
         "BACKGROUND_PRIOR_FRAMES": (30, 1000),

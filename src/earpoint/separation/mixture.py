@@ -23,7 +23,7 @@ from earpoint.util.arrays import Floats
 PASSES = 8
 # In the last passes, neighbouring bins alone say who sounds; before, the whole frame does.
 LOCAL_PASSES = 4
-LOCAL_BINS = 16
+LOCAL_BINS = 32
 DIFFUSE_SHARE = 0.08
 # How many frames the head's covariances are worth against the sound's.
 SOURCE_PRIOR_FRAMES = 2.0
