@@ -121,8 +121,8 @@ def separating(
         most, least = job.options["sources"], job.options["min_confidence"]
         job = replace(job, options=job.options.copy())
         job.options.update({"sources": None, "min_confidence": 0 if least == 0 else None})
-        run, reported = Pass(job, audio, on_heard=extractor.add_estimates), 0.0
-        run.on_block = extractor.audio.write
+        run, reported = Pass(job, audio, on_heard=extractor.add_estimates, look_ahead=True), 0.0
+        run.on_block = extractor.add_audio
         for _ in run:
             on_progress(_LOCATING_SHARE * (run.share_read - reported))
             reported = run.share_read
@@ -134,7 +134,7 @@ def separating(
         numbers = [source.source for source in sources]
 
         def blocks() -> Iterator[Floats]:
-            for block in extractor.separate(run.stream.table, numbers, 0, extractor.audio.end):
+            for block in extractor.separate(run.stream, numbers, 0, extractor.audio.end):
                 yield block
                 on_progress((1 - _LOCATING_SHARE) * block.shape[1] / extractor.audio.end)
 

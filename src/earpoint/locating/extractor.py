@@ -11,7 +11,9 @@ import numpy as np
 from earpoint.angles import wrap_deg
 from earpoint.audio.spool import Spool
 from earpoint.locating.job import Job
-from earpoint.methods.steered.table import Table
+from earpoint.methods.steered.method import Steered
+from earpoint.models.model import load
+from earpoint.models.stream import Stream
 from earpoint.separation import paths
 from earpoint.separation.separator import HIGHEST_PEAK, MARGIN_S, Separator
 from earpoint.tracking.estimates import Estimate
@@ -31,9 +33,18 @@ class Extractor:
         self.sample_rate_hz = sample_rate_hz
         self.audio = Spool(2, folder, _MOST_BYTES_IN_MEMORY)
         self._start_s, self._offset_deg = job.span.start_s, job.options["offset_deg"]
+        # The papers' methods hold no table, so the default one works out the microphones for them.
+        has_table = isinstance(job.model.method, Steered)
+        self._default_stream = None if has_table else load().stream(sample_rate_hz)
         self._heard: dict[int, tuple[array[float], array[float]]] = defaultdict(
             lambda: (array("d"), array("d"))
         )
+
+    def add_audio(self, block: Floats) -> None:
+        """Take the next (samples, 2)."""
+        self.audio.write(block)
+        if self._default_stream:
+            self._default_stream.push(block)
 
     def add_estimates(self, estimates: Iterable[Estimate]) -> None:
         """Take the next estimates of every source, wanted or not: the others must be taken out."""
@@ -64,18 +75,19 @@ class Extractor:
                 del self._heard[number]
 
     def separate(
-        self, table: Table, wanted: Sequence[int], start: int, end: int
+        self, stream: Stream, wanted: Sequence[int], start: int, end: int
     ) -> Iterator[Floats]:
         """Return blocks of (wanted, samples), which are worked out as they are taken.
 
-        Another thread may take them while this one goes on adding.
+        The head is the one that `stream` has arrived at. Another thread may take the blocks while
+        this one goes on adding.
         """
         heard = {
             number: paths.Path(np.array(times_s), wrap_deg(np.array(azimuths_deg)))
             for number, (times_s, azimuths_deg) in self._heard.items()
         }
         start_s = self._start_s + start / self.sample_rate_hz
-        separator = Separator(table, self.sample_rate_hz)
+        separator = Separator((self._default_stream or stream).table, self.sample_rate_hz)
         return separator.separate(self.audio.read(start, end), heard, wanted, start_s)
 
     @property

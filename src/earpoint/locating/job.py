@@ -77,10 +77,10 @@ class Pass:
         options = job.options.copy()
         if options["memory_s"] is None:
             options["memory_s"] = math.inf  # A recording ends, so its seats can be kept throughout.
+        hooks.setdefault("look_ahead", audio.frames is not None)  # Anything else may be live.
         self.stream = job.model.stream(
             audio.sample_rate_hz,
             on_evidence=pool.add if pool else None,
-            look_ahead=audio.frames is not None,  # Anything else may be live.
             **hooks,
             **options,
         )

@@ -255,7 +255,7 @@ class Listener(Closing):
         if self._gives_turns:
             self._turns.append(turn)
         if self._utterances:
-            self._utterances.add(turn, self.stream.table)
+            self._utterances.add(turn, self.stream)
 
     def _prepare(self, block: Floats) -> None:
         """Bring the stream up to date with other threads, before it hears a block."""
@@ -271,7 +271,7 @@ class Listener(Closing):
         self.stream.muted = self._live.origin_unix_s + start_s < self._muted_until_unix_s
         if self._utterances:
             self._utterances.settle(self.stream.settled_s)
-            self._utterances.extractor.audio.write(block)
+            self._utterances.extractor.add_audio(block)
         self.on_block(block)
 
     def _skip(self, lost_s: float) -> None:

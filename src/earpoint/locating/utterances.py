@@ -11,7 +11,7 @@ from earpoint.audio.writer import sound_writer
 from earpoint.locating.extract_files import check_folder
 from earpoint.locating.extractor import Extractor
 from earpoint.locating.job import Job
-from earpoint.methods.steered.table import Table
+from earpoint.models.stream import Stream
 from earpoint.tracking.estimates import Segment
 from earpoint.util.arrays import Floats
 from earpoint.util.files import PathLike, atomic_write
@@ -50,12 +50,12 @@ class Utterances:
         self._writer = ThreadPoolExecutor(1)
         self._waiting: deque[tuple[float, Future[None]]] = deque()
 
-    def add(self, turn: Segment, table: Table) -> None:
+    def add(self, turn: Segment, stream: Stream) -> None:
         """Start on a turn that has just ended."""
         first_s = min(turn.start_s - _LEAST_BEFORE_S, turn.end_s - _LEAST_HEARD_S)
         times_s = first_s, turn.start_s, turn.end_s, turn.end_s + _AFTER_S
         first, start, end, last = map(self.extractor.sample_at, times_s)
-        blocks = self.extractor.separate(table, [turn.source], first, last)
+        blocks = self.extractor.separate(stream, [turn.source], first, last)
         self._number += 1
         path = self._folder / f"turn-{self._number:06}-source-{turn.source}.wav"
         work = self._writer.submit(self._write, path, turn, blocks, start - first, end - first)
