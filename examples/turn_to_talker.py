@@ -2,7 +2,7 @@
 
     python examples/turn_to_talker.py [TALKER_DEG]
 
-The built-in head cannot tell front from back while it stands still. Given its yaw, the stream
+With no model, a head that stands still cannot tell front from back. Given its yaw, the stream
 settles that as soon as the head moves, so the head also finds a talker behind it.
 """
 

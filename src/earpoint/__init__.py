@@ -1,4 +1,4 @@
-"""Earpoint tells where a sound comes from, using two microphones on a head.
+"""Earpoint tells where a sound comes from, using two microphones.
 
 Azimuth is in degrees in (-180, 180]: 0 is ahead and positive is left. Audio is (samples, 2),
 left ear first. Beside these names, only `angles`, `auditory` and the modules that a subpackage's
@@ -9,7 +9,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The stub beside this file declares the public names, and each is imported on first use.
 _STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")

@@ -24,14 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="a model to measure; repeat it to compare several (default: the built-in head)",
+        help="a model to measure; repeat it to compare several (default: no set-up)",
     )
     parser.add_argument(
         "--builtin",
         dest="model",
         action="append_const",
         const=None,
-        help="measure the built-in head beside them",
+        help="beside them, measure how Earpoint does with no model",
     )
     parser.add_argument("--per-angle", action="store_true", help="one row for each true azimuth")
     parser.add_argument("--plot", metavar="PATH", help="save the confusion plot")

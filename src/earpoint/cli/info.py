@@ -8,7 +8,7 @@ from earpoint.util.files import printable
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "model", nargs="?", metavar="MODEL", help="a model file (default: the built-in head)"
+        "model", nargs="?", metavar="MODEL", help="a model file (default: the one with no set-up)"
     )
 
 

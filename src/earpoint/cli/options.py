@@ -45,7 +45,7 @@ def add_mics(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    """Add --model: a path, or None for the built-in head."""
+    """Add --model: a path, or None for no set-up."""
     parser.add_argument(
         "--model", metavar="PATH", help="a model made by calibrate (default: none is needed)"
     )

@@ -70,9 +70,9 @@ def evaluate(
         CSV files of `file,azimuth_deg`, folders whose names carry the angles, or
         `(Sound, azimuth_deg)` pairs.
     model
-        A model, its path, or None for the built-in head; or several, in a list or by name.
+        A model, its path, or None for no set-up; or several, in a list or by name.
     mics
-        What the microphones are, for the built-in head, as for `locate`.
+        What the microphones are, where the model is None, as for `locate`.
     window_s
         How much sound each decision rests on. Pauses are left out.
     channels

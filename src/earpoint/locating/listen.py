@@ -68,7 +68,7 @@ def listen(
         A capture device's number, name or part of a name; None is the system's. Or a pipe that
         nothing has been read from, such as a subprocess's `stdout`; "-" is standard input.
     model
-        A `Model` or the path of one. None is the built-in head.
+        A `Model` or the path of one. With None, the microphones are worked out from the sound.
     channels
         The left and right ear, numbered from 1. Needed where there are more than two.
     raw

@@ -38,7 +38,7 @@ def locate(
     sample_rate_hz
         The rate of an array. Files and sounds carry their own.
     model
-        A `Model` or the path of one. None is the built-in head.
+        A `Model` or the path of one. With None, the microphones are worked out from the sound.
     channels
         The left and right ear, numbered from 1. Needed where there are more than two,
         unless the model remembers them.

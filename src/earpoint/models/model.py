@@ -122,7 +122,7 @@ class Model:
 
 
 def load(path: PathLike | None = None) -> Model:
-    """Read a model file, or with no path return the built-in head.
+    """Read a model file, or with no path return the model that needs no set-up.
 
     Returns
     -------

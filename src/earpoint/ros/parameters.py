@@ -22,7 +22,7 @@ class NodeOptions(TypedDict, total=False):
 
 class InputOptions(TypedDict, total=False):
     device: Annotated[str | None, Option("a capture device's number, name or part of a name")]
-    model: Annotated[str | None, Option("the path of a model; by default, the built-in one")]
+    model: Annotated[str | None, Option("the path of a model; by default, none is needed")]
     channels: Annotated[list[int] | None, Option("the left and right ear, from 1, as in [1, 2]")]
     record: Annotated[str | None, Option("a new .wav or .flac file in which to keep the audio")]
 
