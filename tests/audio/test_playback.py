@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 from support.playback import LOUDSPEAKER_DEG, ONSET_S, TALKER_DEG, interruption
-from support.scenes import scene, speech
+from support.scenes import scene
 from support.voices import ANSWER, QUESTION, REMARK, spoken, stage
 
 import earpoint
@@ -77,7 +77,7 @@ def test_silent_playback_changes_nothing():
 
 
 def test_a_loudspeaker_that_is_switched_off_does_not_deafen():
-    audio = np.column_stack([scene(30, 5, snr_db=30).audio, speech(5, seed=7).audio])
+    audio = np.column_stack([scene(30, 5, snr_db=30).audio, np.resize(spoken(), 5 * 16_000)])
     plain, cleaned = (
         earpoint.locate(audio, 16_000, channels=(1, 2), playback=p) for p in (None, 3)
     )

@@ -61,7 +61,7 @@ def test_yaw_from_another_thread_finds_a_talker_behind():
             listener.set_yaw(yaw_deg(time_s))
 
     audio = scene(lambda times_s: 170 - yaw_deg(times_s), 2.5).audio
-    with paced(audio, tell) as pipe, earpoint.listen(pipe, raw=RAW) as listener:
+    with paced(audio, tell) as pipe, earpoint.listen(pipe, raw=RAW, mics="head") as listener:
         listeners.append(listener)
         last = [estimate for estimate in listener if estimate.source][-1]
         with pytest.raises(earpoint.EarpointError, match="`yaw_deg`"):

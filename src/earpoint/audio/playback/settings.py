@@ -49,7 +49,7 @@ class Tuning:
     """The correlation between error and echo that is put down to chance."""
     mismatch_leak: float = 6.0
     """The share of the echo that is left for each unit of correlation beyond that."""
-    most_mismatch: float = 0.3
+    most_mismatch: float = 0.18
     """Beyond this much, nothing is let through."""
     margin: float = 6.0
     """How far above the echo that is left a bin must be to count as other sound."""
