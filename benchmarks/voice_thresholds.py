@@ -27,7 +27,7 @@ STEPS = {
     "leak_weight": 0.25,
     "rival_weight": 0.15,
     "unheard_cost": 1.0,
-    "known_voice": 2.0,
+    "known_voice": 1.0,
 }
 # The cost of a choice is the sum of its figures, each over the value that would be tolerable.
 TOLERABLE = {
@@ -36,6 +36,7 @@ TOLERABLE = {
     "short remarks missed %": 10.0,
     "diarization error %": 5.0,
     "people miscounted": 0.3,
+    "turns without speech %": 5.0,
 }
 _NEAR_DEG = 15.0
 
@@ -48,10 +49,11 @@ class Heard(NamedTuple):
 
 
 def hear(scene: Scene) -> Heard:
-    stream, detectors = earpoint.load().stream(RATE_HZ, memory_s=inf), SourceDetectors(0.0)
+    stream = earpoint.load().stream(RATE_HZ, memory_s=inf, look_ahead=True)
+    detectors = SourceDetectors(0.0)
     audio = scene.audio[: len(scene.audio) // STEP_SAMPLES * STEP_SAMPLES]
     estimates, moments = defaultdict(list), defaultdict(list)
-    for estimate in stream.push(audio):
+    for estimate in stream.push(audio) + stream.flush():
         estimates[round(estimate.time_s / MOMENT_S)].append(estimate)
     head = Head.from_table(stream.table, FREQUENCIES_HZ)
     for step, block in enumerate(audio.reshape(-1, STEP_SAMPLES, 2)):
@@ -86,6 +88,8 @@ def figures(scenes: dict[str, list[Heard]], thresholds: SpeechThresholds) -> dic
         for turn in turns:
             start, end = (max(round(STEPS_PER_S * time_s), 0) for time_s in turn[:2])
             answer[numbers.index(turn.source), start:end] = True
+            nearest = np.abs(heard.scene.azimuths_deg - turn.azimuth_deg).argmin()
+            values["turns without speech %"].append(100.0 * ~truth[nearest, start:end].any())
         values["diarization error %"].append(diarization_error_pct(truth, answer))
         values["people miscounted"].append(abs(len(numbers) - len(truth)))
     return {name: float(np.mean(values[name])) for name in TOLERABLE}

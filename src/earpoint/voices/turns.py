@@ -44,11 +44,11 @@ class SpeechThresholds:
 
     leak_weight: float = 0.25
     new_voice: float = 8.0
-    known_voice: float = 2.0
+    known_voice: float = 1.0
     known_sound: float = 20.0
     rival_weight: float = 0.35
-    unheard_cost: float = 4.0
-    talking: float = 1.0
+    unheard_cost: float = 3.0
+    talking: float = 0.5
 
     def score(self, moment: Moment) -> float:
         lead = max(moment.rival_log_odds - moment.log_odds, 0.0)
