@@ -65,8 +65,9 @@ def test_options_choose_among_the_turns_and_change_none():
     turns = earpoint.segments(audio, RATE_HZ)
     assert earpoint.segments(audio, RATE_HZ, speech_only=True) == turns[:3]
     assert earpoint.segments(audio, RATE_HZ, sources=1) == [turns[0], turns[2]]
-    surest = max(turns, key=lambda turn: turn.confidence)
-    assert earpoint.segments(audio, RATE_HZ, min_confidence=surest.confidence) == [surest]
+    best = max(turn.confidence for turn in turns)
+    surest = [turn for turn in turns if turn.confidence == best]
+    assert earpoint.segments(audio, RATE_HZ, min_confidence=best) == surest != turns
 
 
 def test_the_mount_the_yaw_and_the_start_shift_the_turns():
