@@ -14,7 +14,7 @@ from torch.nn.functional import pad
 from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layout import HOP_SAMPLES, SAMPLE_RATE_HZ
 from training.corpus import Corpus, kinds
-from training.devices import Devices, directions, level_azimuths_deg, taps_of
+from training.devices import TAPS, Devices, directions, level_azimuths_deg, taps_of
 from training.draw import amplitude, chance, log_uniform, sometimes, uniform
 from training.heads import HeadBank
 from training.rooms import frequencies_hz, reverberation, stretched
@@ -159,7 +159,11 @@ def _background(devices: Devices, room: Tensor, corpus: Corpus) -> Tensor:
 
     elevations_deg = sometimes(0.4, uniform(0, 30, stages, 1)) * torch.randn(stages, count)
     vectors = directions(middle_deg + span_deg * spread, elevations_deg)
-    responses = rfft(taps_of(devices.spectra(vectors)), _FFT_SAMPLES)
+    # One bright voice can own the treble of a crowd without being any louder than the others.
+    octaves = (frequencies_hz(TAPS // 2 + 1).clamp(min=500) / 500).log2()
+    tilts_db = sometimes(0.7, uniform(0.5, 2.2, stages, 1, 1, 1)) * torch.randn(stages, count, 1, 1)
+    spectra = devices.spectra(vectors) * amplitude(tilts_db * octaves)
+    responses = rfft(taps_of(spectra), _FFT_SAMPLES)
     direct = _overlap_add(torch.einsum("snbf,snef->sebf", _block_spectra(dry), responses))
     groups = rfft(dry.view(stages, -1, SOURCES, CLIP_SAMPLES).sum(1))
     echoed = (groups[:, :, None] * room[:, :SOURCES]).sum(1)
