@@ -54,7 +54,8 @@ class Devices:
     Attributes
     ----------
     rendered
-        The sound was made in a computer, so the microphones are flawless, and mostly a human's.
+        The sound was made in a computer, so the microphones are flawless. They are mostly on a
+        person, or on a sphere of that size.
     shapes, shares : (devices, n)
         Which of the bank's shapes are blended, and how.
     scale, pitch_scale
@@ -83,12 +84,15 @@ class Devices:
     @classmethod
     def draw(cls, count: int, grid: Grid, bank: HeadBank) -> Self:
         kind = choice(_FRONTAL_SHARES if grid.mirrored else _ALL_ROUND_SHARES, count)
-        rendered = chance(0.13, count)
-        kind = torch.where(rendered & chance(0.6, count), HUMAN, kind)
+        rendered = chance(0.16, count)
+        kind = torch.where(rendered & chance(0.7, count), HUMAN, kind)
         on_head, coincident = kind <= HEAD, kind >= XY
 
         def shape() -> Tensor:
             frontal = torch.where(kind == HUMAN, choice(bank.human, count), choice(bank.any, count))
+            frontal = torch.where(
+                rendered & chance(0.4, count), choice(bank.sphere, count), frontal
+            )
             return frontal if grid.mirrored else choice(bank.all_round, count)
 
         # Leaning one head towards another, or away from it, makes more heads than were measured.

@@ -76,7 +76,7 @@ def _sphere(ear_azimuth_deg: float) -> Floats:
 class HeadBank:
     """The shapes, one above another in an `atlas`.
 
-    The weights say how often to draw each as a person, as any head, and for a full circle.
+    The weights say how often to draw each as a person, as any head, as a sphere, and all round.
     """
 
     def __init__(self, data: Path, *, validation: bool, pool: Executor) -> None:
@@ -88,4 +88,5 @@ class HeadBank:
         weights = np.where(manikin, _MANIKIN_WEIGHT, 1)
         self.human = (*weights, *[_SPHERE_WEIGHT * len(paths) / 200] * len(spheres))
         self.any = (*weights, *[_SPHERE_WEIGHT * len(paths) / 100] * len(spheres))
+        self.sphere = (*0 * weights, *(1.0 + 2 * (ears == 90) for ears in _SPHERE_EARS_DEG))
         self.all_round = (*weights * np.where(raised, 1, _FLAT_WEIGHT), *[0.0] * len(spheres))

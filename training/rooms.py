@@ -46,7 +46,7 @@ def reverberation(devices: Devices, vectors: Tensor, distances_m: Tensor) -> Ten
     tail = _tail(devices, places, t60_s * size, size) * distances_m.clamp(max=1)[..., None, None]
     # A mouth or a loudspeaker that faces the microphones sends less to the walls.
     facing = amplitude(sometimes(0.5, uniform(-10, 0, rooms, 1, 1, 1)))
-    anechoic = torch.rand(rooms) < torch.where(devices.rendered, 0.55, 0.06)
+    anechoic = torch.rand(rooms) < torch.where(devices.rendered, 0.65, 0.06)
     reverberant: Tensor = (echoes + tail) * facing * ~anechoic[:, None, None, None]
     return reverberant
 
