@@ -55,7 +55,8 @@ def in_room(device: earpoint.Responses, azimuths_deg: Floats, rng: Generator) ->
     )
     centre_m = np.append(size_m[:2] / 2 + rng.uniform(-0.4, 0.4, 2), rng.uniform(1.1, 1.7))
     room.add_microphone(centre_m)
-    distance_m = rng.uniform(0.9, 1.6)
+    # A source that faces the device sends less to the walls than one that radiates evenly.
+    distance_m, facing = rng.uniform(0.9, 1.6), rng.uniform(0.3, 1)
     for angle in np.radians(azimuths_deg):
         room.add_source(centre_m + distance_m * np.array([np.cos(angle), np.sin(angle), 0]))
     room.image_source_model()
@@ -71,6 +72,7 @@ def in_room(device: earpoint.Responses, azimuths_deg: Floats, rng: Generator) ->
         delays = ((lengths_m - lengths_m.min()) / SPEED_OF_SOUND_M_S * RATE_HZ).astype(int)
         # Echoes that all had one sign would add up to a swell of bass.
         signs = np.where(delays > RATE_HZ // 50, rng.choice([-1, 1], len(delays)), 1)
+        signs = signs * np.where(delays > 0, facing, 1)
         gains = signs * source.damping[0] / lengths_m * (delays < _ROOM_SAMPLES)
         arrivals = np.zeros((len(CIRCLE_DEG), size), np.float32)
         np.add.at(arrivals, (rows, delays % _ROOM_SAMPLES), gains)

@@ -30,7 +30,8 @@ from training.rehearsal import CIRCLE_DEG, Stages, head_responses, heads, in_roo
 
 Figures = dict[str, float]
 _ROOMS = 6
-_MOST_WRONG_SIDES_PCT = 1.5
+_MOST_UNHEARD_PCT = 2.0
+_MOST_WRONG_SIDES_PCT = 2.5
 
 
 class Heard(NamedTuple):
@@ -61,10 +62,10 @@ def _choose(
     title: str,
     values: Sequence[float],
     measure: Callable[[float], Figures],
-    cost: Callable[[Figures], float],
+    cost: Callable[[float, Figures], float],
 ) -> float:
     table = {value: measure(value) for value in values}
-    best = min(table, key=lambda value: cost(table[value]))
+    best = min(table, key=lambda value: cost(value, table[value]))
     print(title)
     for value, figures in table.items():
         cells = (f"{name} {figure:.2f}" for name, figure in figures.items())
@@ -77,7 +78,7 @@ def _pct(flags: Sequence[object]) -> float:
 
 
 def detection(data: Path, stages: Stages) -> None:
-    """Miss as few talkers, and invent as few, as can be. A miss costs three inventions."""
+    """Be as strict as faint talkers allow, since real crowds are lumpier than simulated ones."""
     rng = np.random.default_rng(0)
     empty, long_empty, faint = (list[Heard]() for _ in range(3))
     for number, path in enumerate(heads(data)[:_ROOMS]):
@@ -100,26 +101,15 @@ def detection(data: Path, stages: Stages) -> None:
             "phantoms_per_min": 6 * phantoms / len(long_empty),
         }
 
-    def cost(figures: Figures) -> float:
-        return (
-            3 * figures["unheard_pct"]
-            + figures["false_alarm_pct"]
-            + 3 * figures["phantoms_per_min"]
-        )
+    def asking(least: float) -> Figures:
+        start, vague = {**Steered.thresholds.start, "prominence": least}, 1 - (1 - least) / 4
+        return measure(replace(Steered.thresholds, start=start, vague={"prominence": vague}))
 
-    def starting(least: float) -> Thresholds:
-        return replace(
-            Steered.thresholds, start={**Steered.thresholds.start, "prominence": least}, vague=None
-        )
+    def cost(least: float, figures: Figures) -> float:
+        return max(figures["unheard_pct"] - _MOST_UNHEARD_PCT, 0) - least
 
-    levels = (0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
-    start = starting(_choose("prominence to start", levels, lambda x: measure(starting(x)), cost))
-    _choose(
-        "prominence to be reported however vague",
-        levels,
-        lambda least: measure(replace(start, vague={"prominence": least})),
-        cost,
-    )
+    title = "prominence to start; a vague source may have a quarter of the doubt"
+    _choose(title, (0.8, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99), asking, cost)
 
 
 def sides(data: Path, stages: Stages) -> None:
@@ -166,7 +156,7 @@ def sides(data: Path, stages: Stages) -> None:
             figures[f"{name}_undecided_pct"] = 100 - 100 * len(sided) / len(clips)
         return figures
 
-    def cost(figures: Figures) -> float:
+    def cost(_: float, figures: Figures) -> float:
         wrong = max(figures[f"{name}_wrong_pct"] for name in conditions)
         return 100 * max(wrong - _MOST_WRONG_SIDES_PCT, 0) + figures["level_undecided_pct"]
 
@@ -177,6 +167,8 @@ def microphones(data: Path, stages: Stages) -> None:
     """Lean towards a human head as far as it lowers the error on people and on devices together."""
     rng, people, devices = np.random.default_rng(2), [], []
     paths, azimuths_deg = heads(data), np.arange(-75.0, 76, 15)
+    ball = earpoint.sphere_responses(azimuths_deg=azimuths_deg)
+    people += stages(Responses(azimuths_deg, ball.taps), "ball").one_talker(2, 60, 22)
     for path in paths[:4]:
         # Hearing researchers often render a head with no room at all.
         head = head_responses(path)
@@ -217,9 +209,9 @@ def microphones(data: Path, stages: Stages) -> None:
 
     _choose(
         "log-odds added for a human head",
-        (0, 1, 2, 3, 4),
+        (0, 2, 4, 6),
         measure,
-        lambda f: 2 * f["people_deg"] + f["devices_deg"],
+        lambda _, f: 2 * f["people_deg"] + f["devices_deg"],
     )
 
 

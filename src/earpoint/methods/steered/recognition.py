@@ -47,7 +47,8 @@ _IGNORANT_DOUBT, _IGNORANT_HUMAN = 0.18, 0.25
 _LEAST_INFORMATION = 0.02
 # Windows share a room and often a talker, so each further one is worth far less than the first.
 _POOLING_POWER, _MOST_WINDOWS = 0.3, 6
-HUMAN_LOG_ODDS = 1.0
+HUMAN_LOG_ODDS = 4.0
+"""Users have a human head more often than training does. `training.thresholds` chooses this."""
 
 
 class Belief(NamedTuple):
@@ -159,12 +160,14 @@ def _information(logits: Floats) -> float:
 
 def _believe(logits: Floats, gain_db: float) -> Belief:
     """Assume the candidate that risks least. Rounding lets a settled belief stay the same."""
-    posterior = _posterior(logits)
-    risks = posterior @ mistakes()
-    best = int(risks.argmin())
+    human = np.arange(len(logits)) == HUMAN
+    best = int((_posterior(logits + HUMAN_LOG_ODDS * human) @ mistakes()).argmin())
+    # The choice leans further than the doubt does, so an overruled device gets no sure angle.
+    posterior = _posterior(logits + HUMAN_LOG_ODDS / 2 * human)
+    doubt = float(posterior @ mistakes()[:, best])
     gross = float(posterior @ (mistakes()[:, best] > GROSS_MISTAKE))
     microphones = replace(CANDIDATES[best], gain_db=round(2 * gain_db) / 2)
-    return Belief(microphones, round(float(risks[best]), 2), round(gross, 2))
+    return Belief(microphones, round(doubt, 2), round(gross, 2))
 
 
 class Recognizer:
@@ -214,7 +217,6 @@ class Recognizer:
             logits, gain_db = self._network(self._sums)
             pooled = self._pooled + _information(logits) * np.append(logits, (gain_db, 1))
             logits = pooled[:-2] / pooled[-1] * pooled[-1].clip(1, _MOST_WINDOWS) ** _POOLING_POWER
-            logits[HUMAN] += HUMAN_LOG_ODDS
             self.belief = _believe(logits, pooled[-2] / pooled[-1])
             if not rest:
                 self._pooled, self._sums = pooled, None
