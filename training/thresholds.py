@@ -80,7 +80,7 @@ def _pct(flags: Sequence[object]) -> float:
 def detection(data: Path, stages: Stages) -> None:
     """Be as strict as faint talkers allow, since real crowds are lumpier than simulated ones."""
     rng = np.random.default_rng(0)
-    empty, long_empty, faint = (list[Heard]() for _ in range(3))
+    empty, long_empty, faint, several = (list[Heard]() for _ in range(4))
     for number, path in enumerate(heads(data)[:_ROOMS]):
         head = head_responses(path)
         room = in_room(head, FRONT_DEG, rng)
@@ -92,6 +92,12 @@ def detection(data: Path, stages: Stages) -> None:
         empty += _hear(model, stage.nobody(0.5, 70))
         long_empty += _hear(model, stage.nobody(10, 5))
         faint += _hear(model, stage.one_talker(0.5, 5, 74))
+        for count in (1, 1, 2, 2, 3) * 4:
+            seats = stage.seats(count, 20)
+            mixed = stage.mix(
+                np.sum([stage.talker(seat, 4) for seat in seats], 0), rng.uniform(5, 20)
+            )
+            several += _hear(model, [Clip(mixed, list(FRONT_DEG[seats]))])
 
     def measure(thresholds: Thresholds) -> Figures:
         phantoms = sum(len(each.sources(thresholds)) for each in long_empty)
@@ -110,6 +116,18 @@ def detection(data: Path, stages: Stages) -> None:
 
     title = "prominence to start; a vague source may have a quarter of the doubt"
     _choose(title, (0.8, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99), asking, cost)
+
+    def counting(widest_deg: float) -> Figures:
+        thresholds = replace(Steered.thresholds, widest_deg=widest_deg)
+        missed = invented = 0
+        for each in several:
+            found_deg = np.array([source.azimuth_deg for source in each.sources(thresholds)])
+            near = np.abs(found_deg[:, None] - each.truths_deg) <= 10
+            missed, invented = missed + (~near.any(0)).sum(), invented + (~near.any(1)).sum()
+        return {"missed": missed, "invented": invented}
+
+    widths_deg = 10, 15, 20, 25, 30, 45, 180
+    _choose("widest margin to start", widths_deg, counting, lambda _, f: sum(f.values()))
 
 
 def sides(data: Path, stages: Stages) -> None:

@@ -1,5 +1,6 @@
 """The contract that every localization method meets."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -126,7 +127,8 @@ class Thresholds:
     Each is by name: "confidence", or any of the method's `Frames.measures`. `vague` is what the
     best peak needs to be reported although it reaches neither: something is there, wherever it is.
     `side` is the least probability at which front is told from back. A method that holds even a
-    click for longer than `shortest_s` says so, and briefer tracks stay out of the summary.
+    click for longer than `shortest_s` says so, and briefer tracks stay out of the summary. A peak
+    whose margin is over `widest_deg` is too doubtful to start, and at twice that, to stay.
     """
 
     start: Mapping[str, float]
@@ -134,6 +136,7 @@ class Thresholds:
     vague: Mapping[str, float] | None = None
     side: float = 0.97
     shortest_s: float = 0.0
+    widest_deg: float = math.inf
 
 
 class Analyzer(ABC):

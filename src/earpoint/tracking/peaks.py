@@ -98,6 +98,8 @@ class PeakFinder:
             margins_deg = known.get("margin_deg")
             if margins_deg is None:
                 margins_deg = self._margins_deg(density, azimuths_deg, mirrored)
+            starts &= margins_deg <= self._thresholds.widest_deg
+            keeps &= margins_deg <= 2 * self._thresholds.widest_deg
             places = azimuths_deg, fold_deg(azimuths_deg), mirrored
             columns = *places, confidences, margins_deg, known["level_db"], starts, keeps, heard
             wanted = keeps | heard | (self._forced and not rank)

@@ -43,6 +43,7 @@ class Steered(Method):
         vague={"prominence": 0.98},
         side=0.97,
         shortest_s=0.2,
+        widest_deg=20.0,
     )
 
     def __init__(
