@@ -104,7 +104,20 @@ def test_commands_that_need_a_device_or_a_long_time_are_well_formed(page, monkey
                     assert words[:2] == ["pip", "install"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, CHECKOUT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^):#]+)[)#]", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text(encoding="utf-8"))
+    for target, anchor in links:
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_readme_lists_every_page():
+    table = PAGES[0].read_text(encoding="utf-8").partition("## Documentation")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table] == []

@@ -50,7 +50,7 @@ def demo_scene() -> tuple[Sound, list[Event]]:
     ]
     head = sphere_responses(HEAD_WIDTH_M / 2, sample_rate_hz=RATE_HZ)
     audio = _NOISE_RMS * diffuse_noise(head, round(_DURATION_S * RATE_HZ), rng)
-    events = []
+    events: list[Event] = []
     for name, start_s, azimuth_deg, samples in parts:
         dry = Sound(samples * _SOURCE_RMS / samples.std(), RATE_HZ)
         wet = render(dry, head, azimuth_deg, t60_s=T60_S, seed=len(events)).audio
@@ -72,7 +72,9 @@ def beside_the_truth(
             and abs(turn.azimuth_deg - event.azimuth_deg) < _SAME_PLACE_DEG
         ]
         ghosts = [turn for turn in ghosts if turn not in own]
-        yield from [(turn, event) for turn in own] or [(None, event)]
+        if not own:
+            yield None, event
+        yield from ((turn, event) for turn in own)
     yield from ((turn, None) for turn in ghosts)
 
 
