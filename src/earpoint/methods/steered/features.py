@@ -21,7 +21,8 @@ IN_PHASE_FLOOR = 1e-3
 EGO_LOADING = 0.01
 EGO_FLOOR = 1e-6
 EGO_RANK = UNITS // 4
-_FRAMES_PER_PRODUCT = 32
+_FRAMES_PER_PRODUCT = 16
+_FADED_OUT = 1e-30  # Smaller numbers become denormal, and slow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +49,10 @@ class Observation:
 
 
 @cache
-def _smoothing_matrix(decay: float, frames: int) -> Floats:
-    age = np.subtract.outer(np.arange(frames), np.arange(frames))
-    return np.tril((1 - decay) * decay ** np.abs(age)).astype(np.float32)
+def _fading_sums(decay: float, length: int, gain: float) -> Floats:
+    """Return the matrix that adds to each value the earlier ones, faded by their age."""
+    shares = np.tril(decay ** np.abs(np.subtract.outer(np.arange(length), np.arange(length))))
+    return (gain * shares * (shares > _FADED_OUT)).astype(np.float32)
 
 
 class _RunningMean:
@@ -59,23 +61,31 @@ class _RunningMean:
     def __init__(self, decay: float) -> None:
         self._decay = decay
         self._frames = 0
-        self._carried: Floats = np.zeros(1, np.float32)
+        self._latest: Floats = np.zeros(1, np.float32)
 
     def __call__(self, values: Floats) -> Floats:
         means, frames = np.empty_like(values), values.shape[1]
-        firsts = values[:, ::_FRAMES_PER_PRODUCT].copy()
-        for start in range(0, frames, _FRAMES_PER_PRODUCT):
-            part, out = (each[:, start : start + _FRAMES_PER_PRODUCT] for each in (values, means))
-            # The past rides in on the first frame, which saves a pass over the others.
-            part[:, 0] += self._carried
-            np.matmul(_smoothing_matrix(self._decay, part.shape[1]), part, out=out)
-            self._carried = out[:, -1] * (self._decay / (1 - self._decay))
-        values[:, ::_FRAMES_PER_PRODUCT] = firsts
+        whole = frames - frames % _FRAMES_PER_PRODUCT
+        for start, end in ((0, whole), (whole, frames)):
+            if length := min(end - start, _FRAMES_PER_PRODUCT):
+                shape = len(values), -1, length, UNITS
+                self._smooth(*(each[:, start:end].reshape(shape) for each in (values, means)))
         if self._decay**self._frames > 1e-7:
             filled = 1 - self._decay ** (self._frames + np.arange(1.0, frames + 1))
             means /= filled.astype(np.float32)[:, None]
         self._frames += frames
         return means
+
+    def _smooth(self, runs: Floats, out: Floats) -> None:
+        """Smooth (values, runs, frames, units): first from run to run, and then within them all."""
+        decay, (_, count, length, _) = self._decay, runs.shape
+        within, firsts = _fading_sums(decay, length, 1 - decay), runs[:, :, 0].copy()
+        before = np.empty_like(firsts)
+        before[:, 0], before[:, 1:] = self._latest, within[-1] @ runs[:, :-1]
+        # The past rides in on each run's first frame, which saves a pass over the others.
+        runs[:, :, 0] += _fading_sums(decay**length, count, decay / (1 - decay)) @ before
+        np.matmul(within, runs, out=out)
+        runs[:, :, 0], self._latest = firsts, out[:, -1, -1].copy()
 
 
 class Observer:

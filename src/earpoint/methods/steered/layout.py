@@ -18,9 +18,12 @@ FADE_IN_SAMPLES = 32
 # A hop's evidence sums four frames of the spectrum, and describes the moment at which it starts.
 FRAMES_PER_HOP = 4
 HOP_SAMPLES = FRAMES_PER_HOP * FRAME_STEP_SAMPLES
-FRAMING = Framing(SAMPLE_RATE_HZ, HOP_SAMPLES, lag_s=HOP_SAMPLES / SAMPLE_RATE_HZ, hops_per_call=64)
+FRAMING = Framing(
+    SAMPLE_RATE_HZ, HOP_SAMPLES, lag_s=HOP_SAMPLES / SAMPLE_RATE_HZ, hops_per_call=128
+)
 
-# Bins are pooled into units: singly up to 1.3 kHz, where harmonics matter, then ever wider.
+# Bins are pooled into units: singly up to 1.3 kHz, where harmonics matter, then in runs that each
+# double the width.
 # Bins 0 and 1 are left out, because they alone hold a DC offset.
 UNIT_RUNS = ((2, 42, 1), (42, 98, 2), (98, 178, 4), (178, 242, 8))  # first bin, end bin, width
 UNITS = sum((end - first) // width for first, end, width in UNIT_RUNS)
@@ -35,12 +38,11 @@ CIRCLE = Grid(np.arange(-175.0, 181.0, STEP_DEG), mirrored=False)
 
 def pool_bins(bins: NDArray[Any]) -> NDArray[Any]:
     """Sum (..., bins) into (..., units)."""
-    runs = []
+    runs, rest = [], bins[..., UNIT_RUNS[0][0] : UNIT_RUNS[-1][1]]
     for first, end, width in UNIT_RUNS:
-        run = bins[..., first:end]
-        for _ in range(width.bit_length() - 1):
-            run = run[..., 0::2] + run[..., 1::2]
-        runs.append(run)
+        units = (end - first) // width
+        runs.append(rest[..., :units])
+        rest = rest[..., units::2] + rest[..., units + 1 :: 2]
     return np.concatenate(runs, axis=-1)
 
 

@@ -44,9 +44,9 @@ class Spectra:
 
         spectra = stft(ears.T, _WINDOW, FRAME_STEP_SAMPLES)
         covariances = np.empty((4, *spectra.shape[1:]), np.float32)
-        squares = np.square(spectra.view(np.float32))
-        np.add(squares[..., 0::2], squares[..., 1::2], out=covariances[:2])
-        cross = spectra[0] * spectra[1].conj()
+        np.square(np.abs(spectra, out=covariances[:2]), out=covariances[:2])
+        cross = np.conjugate(spectra[1], out=spectra[1])
+        cross *= spectra[0]
         covariances[2], covariances[3] = cross.real, cross.imag
         return covariances
 

@@ -11,7 +11,7 @@ from earpoint.methods.steered.layers import (
     rectify,
     sigmoid_of_twice,
 )
-from earpoint.methods.steered.layout import FRAMES_PER_HOP, PATCHES, UNITS
+from earpoint.methods.steered.layout import FRAMES_PER_HOP, PATCHES, UNITS, UNITS_PER_PATCH
 from earpoint.util.arrays import Floats
 
 SETTLING_HOPS = 3.0
@@ -23,13 +23,18 @@ class Weighting:
 
     def __init__(self, weights: Weights, ego: EgoNoise | None = None) -> None:
         self._weights = w = part_of(weights, "weighting")
-        self._patch_bias = w["patch_bias"]
+        # max(x + b, 0) is max(x, -b) + b. The next layers add what b becomes, which saves a pass.
+        bias = w["unit_bias"]
+        self._unit_floor = -bias
+        tiled = np.tile(bias.reshape(PATCHES, -1), FRAMES_PER_HOP)
+        self._patch_bias = w["patch_bias"] + tiled @ w["patch"]
         if ego is not None:
-            self._patch_bias = w["patch_bias"] + w["ego_bias"][: 1 + ego.varies].sum(axis=0)
+            self._patch_bias += w["ego_bias"][: 1 + ego.varies].sum(axis=0)
         self._patch_memory = Memory(part_of(w, "patch_memory"), PATCHES)
         self._scene_memory = Memory(part_of(w, "scene_memory"), 1)
         self._hint, self._trust = w["hint"] / 2, w["trust"].T / 2
-        self._hint_bias = (w["trust_bias"] / 2).repeat(self._hint.shape[1] // len(self._trust))
+        by_unit = (bias @ w["trust"] + w["trust_bias"]).reshape(PATCHES, UNITS_PER_PATCH, -1) / 2
+        self._hint_bias = np.tile(by_unit.mT, FRAMES_PER_HOP).reshape(PATCHES, -1)
         self._hops = 0
 
     def __call__(self, features: Floats) -> tuple[Floats, Floats]:
@@ -39,8 +44,8 @@ class Weighting:
         hops = frames // FRAMES_PER_HOP
 
         units = (features.reshape(count, -1).T @ w["unit"][:count]).reshape(frames, UNITS, -1)
-        units += w["unit_bias"]
-        rectify(units)
+        np.maximum(units, self._unit_floor, out=units)
+        trust = self._trust @ units.reshape(frames * UNITS, -1).T
 
         tiles = units.reshape(hops, FRAMES_PER_HOP, PATCHES, -1).swapaxes(1, 2)
         patches = dense(tiles.reshape(hops, PATCHES, -1), w["patch"])
@@ -57,8 +62,7 @@ class Weighting:
 
         # A patch's four units move as one number of 16 bytes, which is far faster.
         fours = hints.view(np.complex128).reshape(hops, PATCHES, -1, FRAMES_PER_HOP)
-        trust = fours.transpose(2, 0, 3, 1).copy().view(np.float32).reshape(len(self._trust), -1)
-        trust += self._trust @ units.reshape(frames * UNITS, -1).T
+        trust += fours.transpose(2, 0, 3, 1).copy().view(np.float32).reshape(trust.shape)
         return sigmoid_of_twice(trust).reshape(-1, frames, UNITS), scene
 
     def _scene(self, patches: Floats) -> Floats:
