@@ -73,7 +73,7 @@ def _write_rows(
 
     def take(estimates: list[Estimate]) -> None:
         if not summary:
-            writer.write_named({"file": audio.name, **e._asdict()} for e in estimates)
+            writer.write_records(estimates, file=audio.name)
         if plot:
             shown.add(estimates)
 

@@ -9,7 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Self, TextIO
+from typing import Any, NamedTuple, Self, TextIO
 
 import numpy as np
 
@@ -85,11 +85,10 @@ class RowWriter:
 
     def write(self, rows: Iterable[Sequence[Any]]) -> None:
         """Write rows, one value for each column, and flush them."""
-        rows = list(rows)
-        cells = [
-            [formatter(value) for formatter, value in zip(self._formatters, row, strict=True)]
-            for row in rows
-        ]
+        if not (rows := list(rows)):
+            return
+        columns = zip(self._formatters, zip(*rows, strict=True), strict=True)
+        cells = list(zip(*(map(formatter, values) for formatter, values in columns), strict=True))
         if self.format == "table":
             self._fit_table(rows, cells)
         self.write_lines(self._join(cells))
@@ -97,6 +96,13 @@ class RowWriter:
     def write_named(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Write rows from which each column picks its value by name. A missing one is empty."""
         self.write([row.get(column) for column in self._columns] for row in rows)
+
+    def write_records(self, records: Sequence[NamedTuple], **texts: str) -> None:
+        """Write named tuples of one kind, with text that they all share."""
+        if records:
+            named = dict(zip(records[0]._fields, zip(*records, strict=True), strict=True))
+            named |= {name: (text,) * len(records) for name, text in texts.items()}
+            self.write(zip(*(named[column] for column in self._columns), strict=True))
 
     def write_columns(self, numbers: Mapping[str, Floats], **texts: str) -> None:
         """Write many rows quickly, from arrays of floats and from text that they all share."""
@@ -174,6 +180,8 @@ def _formatter(column: str, format: str) -> Callable[[Any], str]:
         return json.dumps(text) if format == "jsonl" else printable(text)
 
     def format_value(value: Any) -> str:
+        if type(value) is float and -179.0 < value < math.inf:  # Nearly all are.
+            return f"{value:{number_format}}"
         if value is None:
             return empty
         if isinstance(value, str):
