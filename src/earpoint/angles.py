@@ -96,7 +96,7 @@ def arc_to_nearest_deg(azimuths_deg: Floats, others_deg: Floats) -> Floats:
     >>> arc_to_nearest_deg(np.array([10, 170]), np.array([0, -175]))
     array([10., 15.])
     """
-    others_deg = np.unique(wrap_deg(others_deg))
+    others_deg = np.sort(wrap_deg(others_deg), axis=None)
     above = np.searchsorted(others_deg, wrap_deg(azimuths_deg))
     arcs: Floats = arc_deg(others_deg.take([above - 1, above], mode="wrap"), azimuths_deg).min(0)
     return arcs
@@ -115,6 +115,6 @@ def covers_circle(azimuths_deg: Floats) -> bool:
     >>> covers_circle(np.arange(0, 360, 45)), covers_circle(np.arange(-90, 91, 5))
     (True, False)
     """
-    around_deg = np.unique(azimuths_deg % 360.0)
+    around_deg = np.sort(azimuths_deg % 360.0, axis=None)
     gaps_deg = np.diff(around_deg, append=around_deg[0] + 360.0)
     return bool(gaps_deg.max() <= LARGEST_BRIDGE_DEG)

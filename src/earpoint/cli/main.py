@@ -10,14 +10,14 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import NoReturn
 
 import earpoint
 from earpoint.cli.console import complain, name_flags, show_warning, showing_remarks
 from earpoint.errors import EarpointError, EarpointWarning, describe
-from earpoint.util.process import keep_spare_memory
+from earpoint.util.process import keep_spare_memory, never_collected
 
 COMMANDS = {
     "demo": "find where, who and what in a synthetic scene, beside the truth",
@@ -118,7 +118,9 @@ def _reader_has_left(error: OSError) -> bool:
 
 def _run(words: list[str]) -> int:
     name = _main_parser().parse_args(words[:1] or ["--help"]).command
-    command = import_module(f"earpoint.cli.{name}")
+    # With NumPy loaded, another program has called `main`, and its objects are its own affair.
+    with nullcontext() if "numpy" in sys.modules else never_collected():
+        command = import_module(f"earpoint.cli.{name}")
     parser = _Parser(prog=f"earpoint {name}", description=COMMANDS[name])
     # Angles make words such as -30.wav and -60:60, which are values, not options.
     parser._negative_number_matcher = re.compile(r"-\.?\d")

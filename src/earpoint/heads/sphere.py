@@ -1,7 +1,6 @@
 """The simplest head there is: a rigid sphere with two ears on its equator."""
 
 import numpy as np
-from numpy.polynomial.legendre import legvander
 
 from earpoint.angles import wrap_deg
 from earpoint.audio.convolution import fft_size
@@ -55,7 +54,7 @@ def sphere_responses(
     modes = _modes(2 * np.pi * cycles_per_sample[1:] * radius_samples)
     pressure = np.ones((*incidence_deg.shape, len(cycles_per_sample)), complex)
     facing = np.cos(np.radians(incidence_deg)) * np.cos(np.radians(elevation_deg))
-    pressure[..., 1:] = legvander(-facing, len(modes) - 1) @ modes
+    pressure[..., 1:] = np.polynomial.legendre.legvander(-facing, len(modes) - 1) @ modes
 
     # Fading out before Nyquist keeps fractional delays from ringing around the whole response.
     fade = np.interp(2 * cycles_per_sample, [_ROLL_OFF_FROM_NYQUIST, 1], [np.pi / 2, 0])

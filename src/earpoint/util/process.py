@@ -1,11 +1,14 @@
-"""All that Earpoint changes in the process that hosts it: BLAS threads and the allocator."""
+"""All that Earpoint changes in the process that hosts it: BLAS, buffers and memory."""
 
+import gc
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 _SPARE_BYTES = 16 * 2**20
+_BUFFER_ITEMS = 512
 
 
 class _OneBlasThread:
@@ -19,29 +22,43 @@ class _OneBlasThread:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._users = 0
-        self._limit = ExitStack()
+        self._lowered: list[tuple[Any, int]] = []
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(_blas().limit(limits=1))
+                counts = [(library, library.num_threads) for library in _blas_libraries()]
+                self._lowered = [(library, count) for library, count in counts if count != 1]
+                for library, _ in self._lowered:
+                    library.set_num_threads(1)
             self._users += 1
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.close()
+                for library, count in self._lowered:
+                    library.set_num_threads(count)
 
 
 one_blas_thread = _OneBlasThread()
 
 
 @cache
-def _blas() -> Any:
+def _blas_libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+@contextmanager
+def small_numpy_buffers() -> Iterator[None]:
+    """Let NumPy, in this thread, work on rows where they lie. It copies those that fit a buffer."""
+    import numpy as np
+
+    with np.errstate():  # It restores the size too.
+        np.setbufsize(_BUFFER_ITEMS)
+        yield
 
 
 @cache
@@ -52,3 +69,17 @@ def keep_spare_memory() -> None:
     largest allocation that it has seen freed, so this frees one, untouched. Elsewhere it is idle.
     """
     bytes(_SPARE_BYTES)
+
+
+@contextmanager
+def never_collected() -> Iterator[None]:
+    """Hide from the garbage collector all that exists once the block ends, as for imports.
+
+    Searching the modules for garbage, while they load and again at exit, slows a short command.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
