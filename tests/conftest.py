@@ -17,3 +17,10 @@ def data():
     """The folder of measured heads, rooms and sounds."""
     require(DATA.is_dir(), f"no measured data in {DATA}; set EARPOINT_DATA (docs/data.md)")
     return DATA
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Read a few seconds at a time, so that a short sound shows whether memory grows."""
+    for module in ("inputs", "sndfile"):
+        monkeypatch.setattr(f"earpoint.audio.{module}.SAMPLES_PER_BLOCK", 2**18)

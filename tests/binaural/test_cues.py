@@ -148,6 +148,7 @@ def test_wide_limits_reach_long_delays_and_many_bands():
     np.testing.assert_allclose(found.itd_s, 4e-3, atol=3e-5)
 
 
+@pytest.mark.usefixtures("small_blocks")
 def test_a_summary_needs_no_more_memory_for_a_longer_sound():
     def peak_bytes(duration_s):
         audio = np.broadcast_to(np.float32([0.1, 0.2]), (duration_s * RATE_HZ, 2))

@@ -211,11 +211,12 @@ def test_a_small_batch_starts_no_workers(locate, monkeypatch):
     assert len(locate("left.wav", "right.wav", "--summary", "--jobs", "2")[0]) == 2
 
 
+@pytest.mark.usefixtures("small_blocks")
 def test_memory_does_not_grow_with_the_file(sounds, monkeypatch):
     def peak_bytes(repeats):
         soundfile.write("long.wav", np.tile(sounds["left.wav"].audio, (repeats, 1)), 16_000)
         tracemalloc.start()
-        assert main(["locate", "long.wav"]) == 0
+        assert main(["locate", "long.wav", "--mics", "head"]) == 0
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak

@@ -74,6 +74,7 @@ def test_loud_stereo_is_mixed_down_and_does_not_clip(run, tmp_path):
     assert 0.2 < abs(audio).max() <= 0.99
 
 
+@pytest.mark.usefixtures("small_blocks")
 def test_memory_stays_far_below_a_long_files_size(tmp_path):
     long = write_sound(tmp_path / "long.wav", Sound(np.tile(speech(2).audio, 120), 48_000))
     tracemalloc.start()

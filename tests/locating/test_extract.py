@@ -185,6 +185,7 @@ def test_a_full_disk_is_named_and_leaves_no_file(path, tmp_path):
     assert files_in(tmp_path) == ["both.wav"]
 
 
+@pytest.mark.usefixtures("small_blocks")
 def test_memory_does_not_grow_with_the_length_and_progress_adds_up(both, tmp_path, monkeypatch):
     monkeypatch.setattr(separator, "WINDOW_S", 3.0)
     monkeypatch.setattr(extractor, "_MOST_BYTES_IN_MEMORY", 1)

@@ -72,11 +72,14 @@ class HopCutter:
     """Resamples a stream and holds back whatever does not fill a hop.
 
     The stream is extended at each end by its own first and last sample. Zeros there would turn a
-    DC offset into a click straight ahead.
+    DC offset into a click straight ahead. Nothing comes out until `first_hops` are ready.
     """
 
-    def __init__(self, rate_in_hz: float, rate_out_hz: float, hop_samples: int) -> None:
+    def __init__(
+        self, rate_in_hz: float, rate_out_hz: float, hop_samples: int, first_hops: int = 1
+    ) -> None:
         self._hop_samples, self._step = hop_samples, step_between(rate_in_hz, rate_out_hz)
+        self._first_samples = first_hops * hop_samples
         self._resampler = _Queue() if self._step == 1 else Resampler(self._step)
         self._last: Floats = np.zeros((0, 2), np.float32)
         self.samples_in = self._samples_out = 0
@@ -89,6 +92,8 @@ class HopCutter:
         self._last = audio[-1:].copy()
         known = (self.samples_in - self._resampler.reach) * self._step.denominator
         ready = max(known // self._step.numerator - self._samples_out, 0)
+        if self._samples_out + ready < self._first_samples:
+            ready = 0
         return self._take(audio, ready - ready % self._hop_samples)
 
     def flush(self) -> Floats:

@@ -18,7 +18,7 @@ _CUTOFF = 0.96
 _REACH = 32
 """Samples at the lower rate, to each side."""
 _KAISER_BETA = 7.0
-_OUTPUTS_PER_PRODUCT = 32
+_OUTPUTS_PER_PRODUCT = 16
 _MOST_PHASES = 50_000
 
 

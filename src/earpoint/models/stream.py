@@ -24,7 +24,7 @@ from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.tracker import Tracker
 from earpoint.tracking.yaw import YawLog, YawOverTime, yaws_at
 from earpoint.util.arrays import Floats
-from earpoint.util.process import one_blas_thread
+from earpoint.util.process import one_blas_thread, small_numpy_buffers
 
 if TYPE_CHECKING:
     from earpoint.audio.playback.canceller import EchoCanceller
@@ -67,7 +67,11 @@ class Stream:
     def reset(self) -> None:
         """Start afresh: time 0, no tracks, nothing remembered."""
         framing = self._method.framing
-        self._cutter = HopCutter(self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples)
+        # Where answers may wait, a short input is analyzed in one call, with its last hop.
+        first_hops = framing.hops_per_call if self._look_ahead else 1
+        self._cutter = HopCutter(
+            self.sample_rate_hz, framing.sample_rate_hz, framing.hop_samples, first_hops
+        )
         self._analyzer = self._method.analyzer(min(self.sample_rate_hz, framing.sample_rate_hz) / 2)
         self._monitor = WiringMonitor(
             framing.sample_rate_hz, framing.hop_samples, self._method.expectation
@@ -250,7 +254,7 @@ class Stream:
         times_s = np.maximum(ends_s - framing.lag_s, (ends_s - framing.hop_s) / 2) + self._skipped_s
         self._hops_out += hops
         yaws_deg = None if self._yaw is None else yaws_at(self._yaw, times_s)
-        with one_blas_thread:
+        with one_blas_thread, small_numpy_buffers():
             frames = self._analyze(parts, self._turns_deg(yaws_deg))
             faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
@@ -280,7 +284,7 @@ class Stream:
 
     def _after_preview(self, parts: list[Floats]) -> list[Floats]:
         """Hold audio back while the analyzer looks ahead, and then return all of it."""
-        with one_blas_thread:
+        with one_blas_thread, small_numpy_buffers():
             wants_more = all(self._analyzer.preview(part) for part in parts)
         self._held += map(np.copy, parts)  # The caller may reuse its buffer.
         if wants_more and not self._flushed:
