@@ -23,13 +23,13 @@ def run(n_files: int = 1000) -> Iterator[Figure]:
         locate = [*EARPOINT, "locate", folder, "--jobs"]
         one, two = best_costs([*locate, 1], [*locate, 2], rounds=3)
         yield Figure(
-            f"earpoint locate, {n_files} files of {_FILE_S:g} s, one core", one.wall_s, "s"
+            f"earpoint locate, {n_files} files of {_FILE_S:g} s, one core", one.time_s, "s"
         )
-        yield Figure("  speed-up on two cores", one.wall_s / two.wall_s, "×", at_least=1.6)
+        yield Figure("  speed-up on two cores", one.time_s / two.time_s, "×", at_least=1.6)
 
         locate = [*EARPOINT, "locate", *paths[:4]]
         one, default = best_costs([*locate, "--jobs", 1], locate, rounds=7)
-        ratio = default.wall_s / one.wall_s
+        ratio = default.time_s / one.time_s
         yield Figure("4 files: time by default over --jobs 1", ratio, "×", at_most=_TIMING_NOISE)
 
         one_s = _python_s(folder, None)

@@ -22,9 +22,14 @@ def _calibration(large_s: float) -> Iterator[Figure]:
     with scratch() as folder:
         model = folder / "model.earpoint"
         paths = sorted(DATA.rglob("*.sofa"))
-        slowest_s = max(cost([*EARPOINT, "calibrate", path, "-o", model]).wall_s for path in paths)
+        slowest_s = max(cost([*EARPOINT, "calibrate", path, "-o", model]).time_s for path in paths)
         name = f"calibrate from the slowest of {len(paths)} SOFA files: command"
         yield Figure(name, slowest_s, "s", at_most=_LONGEST_CALIBRATION_S)
+        yield from both_ways(
+            "calibrate from the microphones' spacing",
+            ["calibrate", "--mics", "6cm", "-o", model],
+            lambda: earpoint.calibrate(mics="6cm"),
+        )
         for total_s in (30, large_s):
             takes = write_takes(folder / f"{total_s}", total_s)
             yield from both_ways(
@@ -51,4 +56,4 @@ def _rendering(large_s: float) -> Iterator[Figure]:
                     ["render", dry, "--head", head, "--azimuth", "-60:60", "-o", scene],
                     partial(earpoint.render_file, dry, scene, earpoint.read_sofa(head), (-60, 60)),
                 )
-        yield Figure("demo: command", cost([*EARPOINT, "demo", "-o", folder / "a.png"]).wall_s, "s")
+        yield Figure("demo: command", cost([*EARPOINT, "demo", "-o", folder / "a.png"]).time_s, "s")

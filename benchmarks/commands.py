@@ -1,12 +1,15 @@
-"""Plots, info, check, listen and reproduce, through the command line and Python."""
+"""The commands that have no topic of their own, and their Python calls, small and large."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
+
+import soundfile
 
 import earpoint
 from benchmarks.harness import DATA, Figure, scratch
 from benchmarks.processes import both_ways
-from benchmarks.workloads import HEAD, ROOM, SPEECH, push_live_blocks, write_recording
+from benchmarks.workloads import HEAD, ROOM, SPEECH, with_loudspeaker, write_recording
 from earpoint.audio.files import open_audio
 from earpoint.audio.wiring.inspection import inspect_wiring
 from earpoint.papers import ben_reuven_singer, koshkina_bouse
@@ -30,19 +33,41 @@ def _on_audio(folder: Path, duration_s: float) -> Iterator[Figure]:
     size = f"{duration_s:g} s at 48 kHz"
     talk = write_recording(folder / "talk.wav", duration_s, 48_000)
     plot = folder / "talk.png"
+    yield from both_ways(f"locate, {size}", ["locate", talk], lambda: earpoint.locate(talk))
     yield from both_ways(
         f"locate with a plot, {size}",
         ["locate", talk, "--plot", plot],
         lambda: earpoint.locate(talk).plot(plot),
     )
     yield from both_ways(f"check, {size}", ["check", talk], lambda: _check(talk))
-    sound = earpoint.read_ears(talk)
     yield from both_ways(
-        f"listen to stdin, or push 10 ms blocks, {size}",
-        ["listen", "-"],
-        lambda: push_live_blocks(sound),
-        stdin=talk,
+        f"listen to a pipe, {size}", ["listen", "-"], lambda: _listen(talk), stdin=talk
     )
+    yield from both_ways(
+        f"locate speech only, {size}",
+        ["locate", talk, "--speech-only"],
+        lambda: earpoint.locate(talk, speech_only=True),
+    )
+    yield from both_ways(f"segments, {size}", ["segments", talk], lambda: earpoint.segments(talk))
+    voices = folder / "voices"
+    yield from both_ways(
+        f"extract to files, {size}",
+        ["extract", talk, "-o", voices],
+        lambda: earpoint.extract_files(talk, voices),
+        clear_up=lambda: shutil.rmtree(voices),
+    )
+    echoing = folder / "echoing.wav"
+    soundfile.write(echoing, with_loudspeaker(earpoint.read_ears(talk)) / 2, 48_000)
+    yield from both_ways(
+        f"locate with playback, {size}",
+        ["locate", echoing, "--playback", 3],
+        lambda: earpoint.locate(echoing, playback=3),
+    )
+
+
+def _listen(path: Path) -> None:
+    with path.open("rb") as pipe, earpoint.listen(pipe) as listener:
+        list(listener)
 
 
 def _check(path: Path) -> None:

@@ -37,8 +37,8 @@ def run(hour_s: float = 3600) -> Iterator[Figure]:
         peaks_mb = []
         for name, hours in (("six minutes", 0.1), ("an hour", 1)):
             path = write_recording(folder / "long.wav", hours * hour_s, 48_000)
-            wall_s, peak_mb = cost([*EARPOINT, "extract", path, "-o", folder / name])
-            yield Figure(f"earpoint extract, {name} of six talkers at 48 kHz", wall_s, "s")
+            time_s, peak_mb = cost([*EARPOINT, "extract", path, "-o", folder / name])
+            yield Figure(f"earpoint extract, {name} of six talkers at 48 kHz", time_s, "s")
             yield Figure("  peak memory", peak_mb, "MB", at_most=_MOST_MB)
             peaks_mb.append(peak_mb)
         yield Figure("    over that at six minutes", peaks_mb[1] / peaks_mb[0], "×", at_most=1.2)

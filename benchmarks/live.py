@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 import earpoint
 from benchmarks.harness import DATA, Figure, best_times_s
 from benchmarks.processes import EARPOINT
-from benchmarks.workloads import LIVE_BLOCK_S, SPEECH, push_live_blocks
+from benchmarks.workloads import LIVE_BLOCK_S, SPEECH, push_live_blocks, with_loudspeaker
 from earpoint.audio.wiring.monitor import WiringMonitor
 from earpoint.util.arrays import Floats
 
@@ -39,7 +39,7 @@ def run(hours: float = 10.0, onsets: int = 60, paced_s: float = 20.0) -> Iterato
     share_pct = 100 * _listen_share(talk, paced_s)
     yield Figure("earpoint listen -, fed 10 ms at a time", share_pct, "% of a core", at_most=3)
     share_pct = 100 * _listen_share(
-        _with_loudspeaker(talk), paced_s, "--speech-only", "--playback=3"
+        with_loudspeaker(sound), paced_s, "--speech-only", "--playback=3"
     )
     yield Figure("  with --speech-only and --playback", share_pct, "% of a core", at_most=10)
 
@@ -86,15 +86,6 @@ def _monitor(audio: Floats) -> None:
     step = framing.hop_samples * framing.hops_per_call
     for start in range(0, len(audio) - step, step):
         monitor.faulty(audio[start : start + step])
-
-
-def _with_loudspeaker(talk: Floats) -> Floats:
-    """Add a loudspeaker that never pauses, and what it plays as a third channel."""
-    voices = [earpoint.read_mono(path).at_rate(RATE_HZ) for path in sorted(SPEECH.iterdir())[-8:]]
-    played = np.resize(np.concatenate(voices), len(talk))
-    room = earpoint.read_sofa(DATA / "test/rooms/surrey-a.sofa")
-    echo = earpoint.render(earpoint.Sound(played, RATE_HZ), room, -80).audio[: len(talk)]
-    return np.column_stack([talk + echo * (talk.std() / echo.std()), played])
 
 
 def _listen_share(talk: Floats, paced_s: float, *options: str) -> float:

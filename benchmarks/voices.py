@@ -37,8 +37,8 @@ def run(duration_s: float = 60, hour_s: float = 3600) -> Iterator[Figure]:
 
         for length_s in (5, hour_s):
             path = write_recording(folder / "talk.wav", length_s, _LIVE_RATE_HZ)
-            wall_s, peak_mb = cost([*EARPOINT, "segments", path, "--speech-only"])
-            yield Figure(f"earpoint segments --speech-only, {length_s:g} s at 48 kHz", wall_s, "s")
+            time_s, peak_mb = cost([*EARPOINT, "segments", path, "--speech-only"])
+            yield Figure(f"earpoint segments --speech-only, {length_s:g} s at 48 kHz", time_s, "s")
             yield Figure("  peak memory", peak_mb, "MB", at_most=300)
 
 

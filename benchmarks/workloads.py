@@ -65,6 +65,16 @@ def write_takes(folder: Path, total_s: float, sample_rate_hz: int = 48_000) -> P
     return folder
 
 
+def with_loudspeaker(sound: earpoint.Sound) -> Floats:
+    """Add a loudspeaker that never pauses, and what it plays as a third channel."""
+    talk, rate_hz = sound.audio, sound.sample_rate_hz
+    voices = [earpoint.read_mono(path).at_rate(rate_hz) for path in sorted(SPEECH.iterdir())[-8:]]
+    played = np.resize(np.concatenate(voices), len(talk))
+    room = earpoint.read_sofa(ROOM)
+    echo = earpoint.render(earpoint.Sound(played, rate_hz), room, -80).audio[: len(talk)]
+    return np.column_stack([talk + echo * (talk.std() / echo.std()), played])
+
+
 def push_live_blocks(sound: earpoint.Sound, *, speech_only: bool = False) -> None:
     """Feed a new stream in blocks as short as a sound card's."""
     stream = earpoint.load().stream(sound.sample_rate_hz, speech_only=speech_only)
