@@ -18,6 +18,7 @@ _ENCODINGS = {subtype: encoding for encoding, subtype in SUBTYPES.items()}
 _UNKNOWN_FRAMES = 2**62
 _ESTIMATED_MP3_SHARE = 0.99  # Without an index, an MP3's length is a guess from its size.
 _LONGEST_TAG_BYTES = 4096
+_SAMPLES_PER_PIPED_BLOCK = 2**18  # A read waits until its block is full.
 
 
 class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
@@ -74,7 +75,8 @@ class SndfileDecoder:
 
     def _decoded_blocks(self) -> Iterator[Floats]:
         short = self._sound.subtype == "PCM_16"
-        shape = (SAMPLES_PER_BLOCK // self.n_channels, self.n_channels)
+        samples = SAMPLES_PER_BLOCK if can_seek(self._file) else _SAMPLES_PER_PIPED_BLOCK
+        shape = (samples // self.n_channels, self.n_channels)
         frames_read, failed = 0, False
         while not failed:
             block = np.empty(shape, np.int16 if short else np.float32)
