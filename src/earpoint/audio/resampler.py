@@ -51,7 +51,7 @@ class Resampler:
     def take(self, count: int) -> Floats:
         """Return the next outputs, (count, 2). Their input must have been added."""
         groups, window, _ = self._kernels.shape
-        period_in = int(self._period * self._step)
+        period_in = self._period * self._step.numerator // self._step.denominator
         periods = math.ceil((self._done + count) / self._period)
         held = sum(map(len, self._waiting))
         needed = (periods - 1) * period_in + (groups - 1) * self._stride + window

@@ -113,6 +113,8 @@ class Frames:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """Return runs of frames as one."""
+        if len(parts) == 1:
+            return parts[0]
         measures = {
             name: np.concatenate([part.measures[name] for part in parts])
             for name in parts[0].measures

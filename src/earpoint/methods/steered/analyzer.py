@@ -89,7 +89,7 @@ class SteeredAnalyzer(Analyzer):
             parts.append(self._decode(some, None if retained is None else retained[start:end]))
             start = end
         self._hops += hops
-        return Frames.join(parts) if len(parts) > 1 else parts[0]
+        return Frames.join(parts)
 
     def _assume(self, belief: Belief) -> None:
         self.microphones = belief.microphones
