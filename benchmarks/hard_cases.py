@@ -15,6 +15,7 @@ from earpoint.util.arrays import Floats
 
 RATE_HZ = 16_000
 _TELEPHONE = butter(8, [300, 3400], "bandpass", fs=RATE_HZ, output="sos")
+SURE, WRONG_DEG = 0.7, 15
 _INVERTED = np.array([1, -1], np.float32)
 
 
@@ -49,7 +50,7 @@ def run(trials: int = 200) -> Iterator[Figure]:
     }
     for name, make in cases.items():
         outcomes = [_outcome(make(a), a, model) for a in rng.choice(room.azimuths_deg, trials)]
-        for outcome in ("right", "wrong"):
+        for outcome in ("right", "sure and wrong"):
             yield Figure(f"{name}: {outcome}", 100 * outcomes.count(outcome) / trials, "% of clips")
 
 
@@ -58,11 +59,15 @@ def _outcome(audio: Floats, truth_deg: float, model: earpoint.Model) -> str:
         result = earpoint.locate(audio, RATE_HZ, model=model)
     if result.azimuth_deg is None or result.findings:
         return "no answer, or a message"
-    return "right" if arc_deg(truth_deg, result.azimuth_deg) <= CONFIDENCE_RADIUS_DEG else "wrong"
+    miss_deg = arc_deg(truth_deg, result.azimuth_deg)
+    if miss_deg <= CONFIDENCE_RADIUS_DEG:
+        return "right"
+    sure = (result.confidence or 0) >= SURE and miss_deg > WRONG_DEG
+    return "sure and wrong" if sure else "near, or said to be vague"
 
 
 def _turn_settles(head: earpoint.Responses, rng: Generator) -> bool:
-    """With the built-in head, for a talker who stays over 20 degrees from the ears' axis."""
+    """With no set-up, for a talker who stays over 20 degrees from the ears' axis."""
     turn_deg = rng.choice([-30, 30])
     world_deg = rng.uniform(-55, 55) + turn_deg / 2 + rng.choice([0, 180])
     turn_s = [1.5, 1.5 + rng.uniform(0.3, 1)]
