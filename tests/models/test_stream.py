@@ -12,7 +12,7 @@ RATE_HZ = 16_000
 
 @pytest.fixture
 def stream():
-    return earpoint.load().stream(RATE_HZ)
+    return earpoint.load().stream(RATE_HZ, mics="head")
 
 
 def run(stream, audio):

@@ -29,6 +29,8 @@ from earpoint.util.process import one_blas_thread, small_numpy_buffers
 if TYPE_CHECKING:
     from earpoint.audio.playback.canceller import EchoCanceller
 
+# Any shorter input is only the click of its own two ends.
+_SHORTEST_SOUND_S = 0.002
 _MID_SIDE = np.array([[1, 1], [1, -1]], np.float32)
 
 
@@ -218,7 +220,7 @@ class Stream:
             return "no source is as sure as `min_confidence` asks"
         return (
             "nothing stands out from the background: the sound comes from all round, as hiss and "
-            "crowds do, or from the device itself, as hum does"
+            "crowds do, or from the device itself, as hum does, or is one steady tone"
         )
 
     @property
@@ -258,6 +260,7 @@ class Stream:
             frames = self._analyze(parts, self._turns_deg(yaws_deg))
             faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
+        faulty |= self._cutter.samples_in < _SHORTEST_SOUND_S * self.sample_rate_hz
         self._heard = self._heard or not silent.all()
         frames.density[silent if self._tracker.forced else silent | faulty] = 0
         measures = dict(frames.measures)

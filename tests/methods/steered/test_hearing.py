@@ -90,12 +90,13 @@ def test_one_clap_is_a_source(model):
     ]
 
 
-def test_a_steady_tone_in_a_room_is_never_sure_and_wrong(model):
+def test_a_steady_tone_in_a_room_gets_no_angle(model):
     for seed, pitch_hz in enumerate(np.geomspace(300, 5000, 12)):
         tone = Sound(np.sin(2 * np.pi * pitch_hz / RATE_HZ * np.arange(2 * RATE_HZ)), RATE_HZ)
         audio = render(tone, sphere_head(), 45, t60_s=0.6, snr_db=20, seed=seed).audio
-        sources = locate(audio[RATE_HZ : 2 * RATE_HZ], model).sources
-        assert all(abs(each.azimuth_deg - 45) <= 15 or each.confidence < 0.7 for each in sources)
+        result = locate(audio[RATE_HZ : 2 * RATE_HZ], model)
+        assert result.sources == []
+        assert "steady tone" in result.why_no_source
 
 
 def test_a_loud_hum_does_not_hide_a_talker(model):

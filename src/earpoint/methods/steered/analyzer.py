@@ -12,13 +12,13 @@ from earpoint.methods.steered.decoding import Decoding
 from earpoint.methods.steered.features import EgoNoise, Observer
 from earpoint.methods.steered.layers import Weights
 from earpoint.methods.steered.layout import FRAME_SAMPLES, FRAMES_PER_HOP, pool_bins
-from earpoint.methods.steered.prominence import Prominence
+from earpoint.methods.steered.prominence import Prominence, SteadyTone
 from earpoint.methods.steered.recognition import Belief, Recognizer
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.steering import Steering, gather
 from earpoint.methods.steered.table import Table
 from earpoint.methods.steered.weighting import Weighting
-from earpoint.util.arrays import Floats
+from earpoint.util.arrays import Flags, Floats
 
 _FORGETTING_TURN_DEG = 6.0
 _LOWEST_LOGIT = -30.0
@@ -34,6 +34,7 @@ class _Heard(NamedTuple):
     totals: Floats
     scene: Floats
     power: Floats
+    steady_tone: Flags
 
 
 class SteeredAnalyzer(Analyzer):
@@ -49,7 +50,7 @@ class SteeredAnalyzer(Analyzer):
         ego: EgoNoise | None,
     ) -> None:
         self._spectra, self._observer = Spectra(), Observer(ego)
-        self._weighting = Weighting(weights, ego)
+        self._weighting, self._steady_tone = Weighting(weights, ego), SteadyTone()
         self._previewed: deque[_Heard] = deque()
         self._beliefs: deque[tuple[int, Belief]] = deque()  # each with its first hop
         self._hops = 0
@@ -102,7 +103,7 @@ class SteeredAnalyzer(Analyzer):
         if self._recognizer is not None:
             self._beliefs += self._recognizer.follow(observation, trust)
         power = observation.power.reshape(len(scene), -1).sum(axis=1)
-        return _Heard(*gather(observation, trust), scene, power)
+        return _Heard(*gather(observation, trust), scene, power, self._steady_tone(observation))
 
     def _decode(self, heard: _Heard, retained: Floats | None) -> Frames:
         matches = self._steering.match(heard.cues)
@@ -110,7 +111,7 @@ class SteeredAnalyzer(Analyzer):
             matches, heard.totals, heard.scene, self._traits, retained
         )
         logit, log_margin, log_share, salience = answers
-        prominence = self._prominence(at_best)
+        prominence = self._prominence(at_best) * ~heard.steady_tone
         if self.microphones is not None and self.microphones.kind == "ms":
             logit += _LOWEST_LOGIT  # It must be decoded first, and only its owner can say so.
             prominence[:] = 0

@@ -46,6 +46,7 @@ class Observation:
     background_phase: Floats
     level_difference: Floats
     power: Floats
+    background_power: Floats
 
 
 @cache
@@ -136,7 +137,9 @@ class Observer:
             _agreement(each, each, features[row])
         if self._ego is not None:
             _compare_with_ego(covariances, phase, level, self._ego, features[FEATURES:])
-        return Observation(features, phase, recent_phase, background_phase, level, power)
+        return Observation(
+            features, phase, recent_phase, background_phase, level, power, background[4]
+        )
 
 
 def ego_phase(ego: EgoNoise) -> Floats:

@@ -6,8 +6,16 @@ A beep in a hall may be impossible to place, and yet it is one.
 
 import numpy as np
 
+from earpoint.methods.steered.features import Observation
 from earpoint.methods.steered.layers import Memory, Weights, part_of, rectify, sigmoid_of_twice
-from earpoint.util.arrays import Floats
+from earpoint.methods.steered.layout import FRAMES_PER_HOP, UNITS
+from earpoint.util.arrays import Flags, Floats
+
+_TONE_SHARE = 0.88
+_NEW_SOUND_RISE = 1.6
+_ROUNDING = 1e-5
+_TONE_UNITS = np.arange(-2, 3)
+_ONSET_HOPS = 6
 
 
 class Prominence:
@@ -22,3 +30,30 @@ class Prominence:
         both = np.concatenate([seen, self._memory(seen)], axis=1)
         logits = rectify(both @ w["mix"] + w["mix_bias"]) @ w["logit"][:, 0] + w["logit_bias"]
         return sigmoid_of_twice(logits / 2)
+
+
+class SteadyTone:
+    """Finds hops that hold one lasting frequency, with nothing new beside it and no onset near.
+
+    A room's echoes can give such a tone the cues of any direction, and nothing betrays that. Its
+    onset arrives before them, so a beep can be placed.
+    """
+
+    def __init__(self) -> None:
+        self._hops_since_other = _ONSET_HOPS
+
+    def __call__(self, observation: Observation) -> Flags:
+        usual = observation.background_power[FRAMES_PER_HOP - 1 :: FRAMES_PER_HOP]
+        line = usual.argmax(axis=1).clip(2, UNITS - 3)[:, None] + _TONE_UNITS
+        hops, total = np.arange(len(line)), usual.sum(axis=1)
+        rest_usual = total - usual[hops[:, None], line].sum(axis=1)
+        lone = rest_usual < (1 - _TONE_SHARE) * total
+        if lone.any():
+            # The lesser of two frames that do not overlap, as a tone that is cut off clicks in one.
+            now = observation.power[1::2].reshape(len(line), -1, UNITS)
+            rest_now = (now.sum(axis=2) - now[hops[:, None], :, line].sum(axis=1)).min(axis=1)
+            lone &= rest_now < _NEW_SOUND_RISE * rest_usual + _ROUNDING * total
+        ages = hops - np.maximum.accumulate(np.where(lone, -1 - self._hops_since_other, hops))
+        self._hops_since_other = int(ages[-1])
+        steady: Flags = ages > _ONSET_HOPS
+        return steady
