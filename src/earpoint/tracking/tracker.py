@@ -79,7 +79,7 @@ class Tracker:
             placed = peak.starts or (peak.keeps and self._continues(time_s, track))
             if placed:
                 self._placed_s = time_s
-            credible = placed or (peak.heard and self._has_waited(time_s))
+            credible = placed or (peak.heard and self._has_waited(time_s, peak))
             if not credible and (estimates or not self.forced):
                 continue
             if track is None:
@@ -108,9 +108,10 @@ class Tracker:
                 break
         return estimates
 
-    def _has_waited(self, time_s: float) -> bool:
+    def _has_waited(self, time_s: float, peak: Peak) -> bool:
         """Most sounds are vague for a moment as they start or fade, and soon settle."""
-        return time_s - max(self._placed_s, self._unheard_s) >= _PATIENCE_S
+        since_s = self._placed_s if peak.keeps else max(self._placed_s, self._unheard_s)
+        return time_s - since_s >= _PATIENCE_S
 
     def _continues(self, time_s: float, track: Track | None) -> bool:
         if track is None or not track.credible:
