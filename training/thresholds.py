@@ -30,8 +30,9 @@ from training.rehearsal import CIRCLE_DEG, Stages, head_responses, heads, in_roo
 
 Figures = dict[str, float]
 _ROOMS = 6
+_MISTAKE_DEG = 25.0  # about what it costs to take a person for another device
 _MOST_UNHEARD_PCT = 2.0
-_MOST_WRONG_SIDES_PCT = 2.5
+_MOST_UNDECIDED_PCT = 20.0
 
 
 class Heard(NamedTuple):
@@ -126,12 +127,12 @@ def detection(data: Path, stages: Stages) -> None:
             missed, invented = missed + (~near.any(0)).sum(), invented + (~near.any(1)).sum()
         return {"missed": missed, "invented": invented}
 
-    widths_deg = 10, 15, 20, 25, 30, 45, 180
+    widths_deg = 180, 45, 30, 25, 20, 15, 10  # Of equals, the first is picked.
     _choose("widest margin to start", widths_deg, counting, lambda _, f: sum(f.values()))
 
 
 def sides(data: Path, stages: Stages) -> None:
-    """Give a side as often as can be, while few are wrong in any condition."""
+    """Be as strict as can be, while a well-calibrated head still gives most talkers a side."""
     rng = np.random.default_rng(1)
     conditions: dict[str, list[Heard]] = {"level": [], "gain": [], "raised": [], "room": []}
     clear = np.abs(fold_deg(CIRCLE_DEG)) <= 65
@@ -174,9 +175,8 @@ def sides(data: Path, stages: Stages) -> None:
             figures[f"{name}_undecided_pct"] = 100 - 100 * len(sided) / len(clips)
         return figures
 
-    def cost(_: float, figures: Figures) -> float:
-        wrong = max(figures[f"{name}_wrong_pct"] for name in conditions)
-        return 100 * max(wrong - _MOST_WRONG_SIDES_PCT, 0) + figures["level_undecided_pct"]
+    def cost(side: float, figures: Figures) -> float:
+        return max(figures["level_undecided_pct"] - _MOST_UNDECIDED_PCT, 0) - side
 
     _choose("probability for a side", (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99), measure, cost)
 
@@ -185,13 +185,16 @@ def microphones(data: Path, stages: Stages) -> None:
     """Lean towards a human head as far as it lowers the error on people and on devices together."""
     rng, people, devices = np.random.default_rng(2), [], []
     paths, azimuths_deg = heads(data), np.arange(-75.0, 76, 15)
-    ball = earpoint.sphere_responses(azimuths_deg=azimuths_deg)
-    people += stages(Responses(azimuths_deg, ball.taps), "ball").one_talker(2, 60, 22)
+    # Hearing researchers often render a head with no room, which then says little about its size.
+    dry: list[Clip] = []
+    for number, head in enumerate([earpoint.sphere_responses(), *map(head_responses, paths[:4])]):
+        stage = stages(Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90]), f"dry {number}")
+        for seats in (stage.seats(2, 20) for _ in range(6)):
+            walk_deg = np.linspace(*FRONT_DEG[seats], 3 * RATE_HZ)
+            first, second = (stage.talker(seat, 3) for seat in seats)
+            walker = stage.move(stage.talking(len(walk_deg)), walk_deg)
+            dry += [Clip(stage.level(audio)) for audio in (first, first + second, walker)]
     for path in paths[:4]:
-        # Hearing researchers often render a head with no room at all.
-        head = head_responses(path)
-        rendered = Responses(azimuths_deg, head.taps[np.isin(CIRCLE_DEG, azimuths_deg)])
-        people += stages(rendered, path.name).one_talker(1, 60, 11)
         stage = stages(in_room(head_responses(path), azimuths_deg, rng), path.name)
         people += stage.one_talker(0.5, 0, 33) + stage.one_talker(0.25, 30, 22)
     others = [
@@ -218,7 +221,9 @@ def microphones(data: Path, stages: Stages) -> None:
         with patch.object(recognition, "HUMAN_LOG_ODDS", log_odds):
             misses, confidences, margins = map(np.array, errors_deg(devices))
             human_misses = errors_deg(people, min_confidence=0)[0]
+            assumed = [earpoint.locate(clip.audio, RATE_HZ).microphones for clip in dry]
         return {
+            "dry_mistaken_pct": _pct([not Microphones().resembles(each) for each in assumed]),
             "people_deg": float(np.mean(human_misses)),
             "devices_deg": float(misses.mean()),
             "sure_wrong_pct": _pct(list((misses > 15) & (confidences >= 0.7))),
@@ -227,9 +232,11 @@ def microphones(data: Path, stages: Stages) -> None:
 
     _choose(
         "log-odds added for a human head",
-        (0, 2, 4, 6),
+        (0, 1, 2, 3, 4),
         measure,
-        lambda _, f: 2 * f["people_deg"] + f["devices_deg"],
+        lambda _, f: (
+            2 * f["people_deg"] + f["devices_deg"] + _MISTAKE_DEG / 100 * f["dry_mistaken_pct"]
+        ),
     )
 
 

@@ -136,7 +136,7 @@ class Thresholds:
     start: Mapping[str, float]
     keep: Mapping[str, float]
     vague: Mapping[str, float] | None = None
-    side: float = 0.97
+    side: float = 0.95
     shortest_s: float = 0.0
     widest_deg: float = math.inf
 

@@ -38,10 +38,10 @@ class Steered(Method):
     framing = FRAMING
     # `python -m training.thresholds` chooses these.
     thresholds = Thresholds(
-        start={"confidence": 0.7, "prominence": 0.95},
+        start={"confidence": 0.7, "prominence": 0.98},
         keep={"confidence": 0.45},
-        vague={"prominence": 0.98},
-        side=0.97,
+        vague={"prominence": 0.995},
+        side=0.95,
         shortest_s=0.2,
         widest_deg=20.0,
     )
