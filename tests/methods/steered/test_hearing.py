@@ -1,5 +1,7 @@
 """What the default method must hear, and must not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.signal import butter, lfilter, sosfilt
@@ -9,6 +11,7 @@ import earpoint
 from earpoint import Sound, render
 from earpoint.angles import arc_deg
 from earpoint.methods.contract import Material
+from earpoint.methods.steered.layout import FREQUENCIES_HZ
 from earpoint.methods.steered.method import Steered
 
 RATE_HZ = 16_000
@@ -152,3 +155,11 @@ def test_the_builtin_head_fits_a_manikin_that_it_never_met(data):
 def test_directions_that_teach_nothing_about_the_sides_are_refused():
     with pytest.raises(earpoint.EarpointError, match="from left to right"):
         earpoint.calibrate(earpoint.sphere_responses(azimuths_deg=np.array([0.0, 180])))
+
+
+@pytest.mark.parametrize("spacing_m", [0.05, 0.6])
+def test_spoiled_bass_in_a_measured_table_becomes_the_true_delay(spacing_m):
+    true = earpoint.calibrate(mics=f"{spacing_m}m").method.table
+    spoiled = true.phase_rad + np.where(FREQUENCIES_HZ < 300, 0.8, 0).astype(np.float32)
+    repaired = replace(true, phase_rad=spoiled).repaired_phase_rad()
+    np.testing.assert_allclose(np.exp(1j * repaired), np.exp(1j * true.phase_rad), atol=1e-3)

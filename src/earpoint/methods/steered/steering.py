@@ -39,7 +39,7 @@ class Steering:
 
     def __init__(self, weights: Weights, table: Table, ego: EgoNoise | None) -> None:
         self.table, self._ego = table, ego
-        phase_rad, level = unit_cues(table.phase_rad, table.level_difference_db)
+        phase_rad, level = unit_cues(table.repaired_phase_rad(), table.level_difference_db)
         angles = np.stack([phase_rad, 2 * phase_rad, *(pitch * level for pitch in LEVEL_PITCHES)])
         points = np.stack([np.cos(angles), np.sin(angles)], axis=1, dtype=np.float32)
         coarse, others = points[::2], neighbours(table.grid, 1)[:, 1:]

@@ -19,6 +19,7 @@ _LEAST_FRONT_BACK_DIFFERENCE_DB = 1.5
 # Nearer to a measured direction than this, plain interpolation does as well as a fitted geometry.
 INTERPOLATED_DEG = 10.0
 _UNMEASURED_SIDE_DEG = 25.0
+_BASS_HZ = 440.0  # two cycles in the 4.5 ms that are kept of a response
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,24 @@ class Table:
         if self.measured_deg is None:
             return np.full(len(self.grid.azimuths_deg), self.spacing_deg / 4)
         return _gaps_deg(self.grid, self.measured_deg)
+
+    def repaired_phase_rad(self) -> Floats:
+        """Return the phase, with the bass of measured responses put right.
+
+        Their first few milliseconds are too short to hold it, and measuring loudspeakers are weak
+        there. Yet it carries most of a voice's power, and at any head it is a plain delay.
+        """
+        if self.kind != "measured":
+            return self.phase_rad
+        hertz, bass = FREQUENCIES_HZ, FREQUENCIES_HZ < _BASS_HZ
+        above = ~bass & (hertz < 2 * _BASS_HZ)
+        phase = np.exp(1j * self.phase_rad[:, above])
+        # The slope tells how many whole turns the phase has made, and the lowest bins the rest.
+        rad_per_hz = np.angle(np.vecdot(phase[:, :-1], phase[:, 1:]))[:, None] / hertz[1]
+        lowest = slice(phase.shape[1] // 2)
+        rest = (phase * np.exp(-1j * rad_per_hz * hertz[above]))[:, lowest].sum(1, keepdims=True)
+        rad_per_hz += np.angle(rest) / hertz[above][lowest].mean()
+        return np.where(bass, rad_per_hz * hertz, self.phase_rad).astype(np.float32)
 
     @classmethod
     def from_cues(cls, cues: Cues, kind: Kind) -> Self:
