@@ -16,6 +16,8 @@ from earpoint.util.arrays import Floats
 
 SETTLING_HOPS = 3.0
 """The features' running means say little at first, so the network is told how young they are."""
+_HOPS_IN_CACHE = 16
+_UNITS_PER_HOP = FRAMES_PER_HOP * UNITS
 
 
 class Weighting:
@@ -40,15 +42,10 @@ class Weighting:
     def __call__(self, features: Floats) -> tuple[Floats, Floats]:
         """Turn (features, frames, units) into (6, frames, units) trust and a (hops, n) scene."""
         w = self._weights
-        count, frames, _ = features.shape
+        frames = features.shape[1]
         hops = frames // FRAMES_PER_HOP
 
-        units = (features.reshape(count, -1).T @ w["unit"][:count]).reshape(frames, UNITS, -1)
-        np.maximum(units, self._unit_floor, out=units)
-        trust = self._trust @ units.reshape(frames * UNITS, -1).T
-
-        tiles = units.reshape(hops, FRAMES_PER_HOP, PATCHES, -1).swapaxes(1, 2)
-        patches = dense(tiles.reshape(hops, PATCHES, -1), w["patch"])
+        trust, patches = self._units(features)
         patches += self._patch_bias
         rectify(patches)
 
@@ -64,6 +61,24 @@ class Weighting:
         fours = hints.view(np.complex128).reshape(hops, PATCHES, -1, FRAMES_PER_HOP)
         trust += fours.transpose(2, 0, 3, 1).copy().view(np.float32).reshape(trust.shape)
         return sigmoid_of_twice(trust).reshape(-1, frames, UNITS), scene
+
+    def _units(self, features: Floats) -> tuple[Floats, Floats]:
+        """Return what each unit adds to its own trust, and each patch's sum of its units."""
+        w, columns = self._weights, features.reshape(len(features), -1)
+        hops = features.shape[1] // FRAMES_PER_HOP
+        trust = np.empty((len(self._trust), columns.shape[1]), np.float32)
+        patches = np.empty((hops, PATCHES, w["patch"].shape[1]), np.float32)
+        for first in range(0, hops, _HOPS_IN_CACHE):
+            out = patches[first : first + _HOPS_IN_CACHE]
+            some = slice(first * _UNITS_PER_HOP, (first + len(out)) * _UNITS_PER_HOP)
+            units = columns[:, some].T @ w["unit"][: len(features)]
+            by_frame = units.reshape(-1, *self._unit_floor.shape)
+            np.maximum(by_frame, self._unit_floor, out=by_frame)
+            np.matmul(self._trust, units.T, out=trust[:, some])
+            tiles = units.reshape(len(out), FRAMES_PER_HOP, PATCHES, -1).swapaxes(1, 2)
+            rows = len(out) * PATCHES
+            np.matmul(tiles.reshape(rows, -1), w["patch"], out=out.reshape(rows, -1))
+        return trust, patches
 
     def _scene(self, patches: Floats) -> Floats:
         w, hops = self._weights, len(patches)
