@@ -31,6 +31,7 @@ from training.rehearsal import CIRCLE_DEG, Stages, head_responses, heads, in_roo
 Figures = dict[str, float]
 _ROOMS = 6
 _MISTAKE_DEG = 25.0  # about what it costs to take a person for another device
+_WIDEST_GAP_PCT = 5.0
 _MOST_UNHEARD_PCT = 2.0
 _MOST_UNDECIDED_PCT = 20.0
 
@@ -78,6 +79,11 @@ def _pct(flags: Sequence[object]) -> float:
     return 100 * sum(map(bool, flags)) / len(flags)
 
 
+def _frontal_model(head: earpoint.Responses) -> earpoint.Model:
+    frontal = earpoint.Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90], RATE_HZ)
+    return earpoint.calibrate(frontal)
+
+
 def detection(data: Path, stages: Stages) -> None:
     """Be as strict as faint talkers allow, since real crowds are lumpier than simulated ones."""
     rng = np.random.default_rng(0)
@@ -88,8 +94,7 @@ def detection(data: Path, stages: Stages) -> None:
         # Half of the crowds are louder straight ahead, as when the head faces them.
         ahead = gain(7 * (number % 2)) ** np.exp(-np.abs(FRONT_DEG) / 25)
         stage = stages(Responses(FRONT_DEG, room.taps * ahead[:, None, None]), path.name)
-        frontal = earpoint.Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90], RATE_HZ)
-        model = earpoint.load() if number % 3 == 2 else earpoint.calibrate(frontal)
+        model = earpoint.load() if number % 3 == 2 else _frontal_model(head)
         empty += _hear(model, stage.nobody(0.5, 70))
         long_empty += _hear(model, stage.nobody(10, 5))
         faint += _hear(model, stage.one_talker(0.5, 5, 74))
@@ -129,6 +134,33 @@ def detection(data: Path, stages: Stages) -> None:
 
     widths_deg = 180, 45, 30, 25, 20, 15, 10  # Of equals, the first is picked.
     _choose("widest margin to start", widths_deg, counting, lambda _, f: sum(f.values()))
+
+
+def confidence(data: Path, stages: Stages) -> None:
+    """Lessen the doubt no further than it takes for answers with a known table to be honest."""
+    rng, clips = np.random.default_rng(7), []
+    for path in heads(data)[:4]:
+        head = head_responses(path)
+        model, stage = _frontal_model(head), stages(in_room(head, FRONT_DEG, rng), path.name)
+        clips += [(model, each) for db in (-5, 0, 10) for each in stage.one_talker(0.5, db, 74)]
+
+    def measure(power: float) -> Figures:
+        results = []
+        for model, clip in clips:
+            model.method.thresholds = replace(Steered.thresholds, doubt_power=power)
+            results.append(
+                earpoint.locate(clip.audio, RATE_HZ, model=model, sources=1, min_confidence=0)
+            )
+        stated, answers_deg = np.array([(r.confidence, r.azimuth_deg) for r in results]).T
+        right = np.abs(answers_deg - [clip.azimuths_deg[0] for _, clip in clips]) <= 10
+        gaps = np.bincount(np.minimum(5 * stated, 4).astype(int), stated - right)
+        brier_ratio = np.mean((stated - right) ** 2) / right.var()
+        return {"gap_pct": 100 * np.abs(gaps).sum() / len(clips), "brier_ratio": brier_ratio}
+
+    def cost(power: float, figures: Figures) -> float:
+        return 100 * max(figures["gap_pct"] - _WIDEST_GAP_PCT, 0) + power
+
+    _choose("power of the doubt", (1, 1.25, 1.5, 1.75, 2), measure, cost)
 
 
 def sides(data: Path, stages: Stages) -> None:
@@ -241,7 +273,7 @@ def microphones(data: Path, stages: Stages) -> None:
 
 
 def main() -> None:
-    topics = {each.__name__: each for each in (detection, sides, microphones)}
+    topics = {each.__name__: each for each in (detection, confidence, sides, microphones)}
     parser = argparse.ArgumentParser(prog="python -m training.thresholds", description=__doc__)
     parser.add_argument("data", type=Path, help="the training data")
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(topics)}; by default all")

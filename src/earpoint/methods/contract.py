@@ -130,7 +130,8 @@ class Thresholds:
     best peak needs to be reported although it reaches neither: something is there, wherever it is.
     `side` is the least probability at which front is told from back. A method that holds even a
     click for longer than `shortest_s` says so, and briefer tracks stay out of the summary. A peak
-    whose margin is over `widest_deg` is too doubtful to start, and at twice that, to stay.
+    whose margin is over `widest_deg` is too doubtful to start, and at twice that, to stay. The
+    confidence that is then stated is one less the doubt raised to `doubt_power`.
     """
 
     start: Mapping[str, float]
@@ -139,6 +140,7 @@ class Thresholds:
     side: float = 0.95
     shortest_s: float = 0.0
     widest_deg: float = math.inf
+    doubt_power: float = 1.0
 
 
 class Analyzer(ABC):

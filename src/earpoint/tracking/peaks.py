@@ -100,6 +100,7 @@ class PeakFinder:
                 margins_deg = self._margins_deg(density, azimuths_deg, mirrored)
             starts &= margins_deg <= self._thresholds.widest_deg
             keeps &= margins_deg <= 2 * self._thresholds.widest_deg
+            confidences = 1 - (1 - confidences) ** self._thresholds.doubt_power
             places = azimuths_deg, fold_deg(azimuths_deg), mirrored
             columns = *places, confidences, margins_deg, known["level_db"], starts, keeps, heard
             wanted = keeps | heard | (self._forced and not rank)

@@ -1,6 +1,6 @@
 """The default method, as the contract sees it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any, Self
 
@@ -18,6 +18,9 @@ from earpoint.methods.steered.layout import CIRCLE, FRAMING, FREQUENCIES_HZ, FRO
 from earpoint.methods.steered.recorded import cues_of_takes
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.table import Kind, Table
+
+KNOWN_TABLE_DOUBT_POWER = 1.5
+"""Training spoils its tables more than most are spoiled, so the networks doubt them too much."""
 
 _KINDS = {
     "generic": "an average human head",
@@ -56,6 +59,8 @@ class Steered(Method):
     ) -> None:
         self.grid, self.table = table.grid, table
         self.microphones, self.recognizes = microphones, recognizes
+        if table.kind != "generic":
+            self.thresholds = replace(self.thresholds, doubt_power=KNOWN_TABLE_DOUBT_POWER)
         self._noise = noise
         self._ego = None if noise is None else noise.pooled()
 
