@@ -86,7 +86,7 @@ class SteeredAnalyzer(Analyzer):
             while self._beliefs and self._beliefs[0][0] <= self._hops + start:
                 self._assume(self._beliefs.popleft()[1])
             end = min(self._beliefs[0][0] - self._hops, hops) if self._beliefs else hops
-            some = _Heard(*(each[start:end] for each in heard))
+            some = _Heard._make(each[start:end] for each in heard)
             parts.append(self._decode(some, None if retained is None else retained[start:end]))
             start = end
         self._hops += hops
