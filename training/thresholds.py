@@ -222,7 +222,7 @@ def microphones(data: Path, stages: Stages) -> None:
     for number, head in enumerate([earpoint.sphere_responses(), *map(head_responses, paths[:4])]):
         stage = stages(Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90]), f"dry {number}")
         for seats in (stage.seats(2, 20) for _ in range(6)):
-            walk_deg = np.linspace(*FRONT_DEG[seats], 3 * RATE_HZ)
+            walk_deg = np.linspace(FRONT_DEG[seats[0]], FRONT_DEG[seats[1]], 3 * RATE_HZ)
             first, second = (stage.talker(seat, 3) for seat in seats)
             walker = stage.move(stage.talking(len(walk_deg)), walk_deg)
             dry += [Clip(stage.level(audio)) for audio in (first, first + second, walker)]
