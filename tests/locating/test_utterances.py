@@ -34,12 +34,12 @@ def listen_through(path, folder, **options):
 
 
 def test_each_turn_is_its_part_of_what_the_file_gives(path, tmp_path):
-    written = listen_through(path, tmp_path / "turns", speech_only=True)
+    written = listen_through(path, tmp_path / "turns", speech_only=True, mics="head")
     assert sorted(written) == sorted((tmp_path / "turns").iterdir())
-    edges_s = [turn[:2] for turn in earpoint.segments(path, speech_only=True)]
+    edges_s = [turn[:2] for turn in earpoint.segments(path, speech_only=True, mics="head")]
     assert len(edges_s) == 3
     np.testing.assert_allclose([turn[:2] for turn in written.values()], edges_s, atol=0.2)
-    voices = {voice.source.source: voice.audio for voice in earpoint.extract(path)}
+    voices = {voice.source.source: voice.audio for voice in earpoint.extract(path, mics="head")}
     for file, turn in written.items():
         part = voices[turn.source][round(turn.start_s * RATE_HZ) : round(turn.end_s * RATE_HZ)]
         assert share_db(soundfile.read(file)[0], part) > 10

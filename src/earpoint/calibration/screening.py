@@ -63,7 +63,7 @@ def screen_takes(
         # One delay for a whole take is easily misled, by noise or by a bang from elsewhere.
         model = _model_of([take for n, take in enumerate(takes) if n not in doubted], ego_noise)
         for n in sorted(doubted):
-            if len(spans_s := _heard_spans_s(takes[n], model)):
+            if len(spans_s := _heard_spans_s(takes[n], model, forced=True)):
                 takes[n] = replace(takes[n], active_spans_s=spans_s)
                 doubted.remove(n)
     suspects = [suspect for suspect in suspects if suspect.index in doubted]
@@ -124,9 +124,14 @@ def _model_of(takes: list[Take], ego_noise: Sound | None) -> Model:
     return Model(method_class(DEFAULT_METHOD).fit(material, method_options(DEFAULT_METHOD)))
 
 
-def _heard_spans_s(take: Take, model: Model, *, anywhere: bool = False) -> Floats:
-    """Return when a model hears the take's longest source, if that lies where the label says."""
-    stream = model.stream(take.sound.sample_rate_hz)
+def _heard_spans_s(
+    take: Take, model: Model, *, anywhere: bool = False, forced: bool = False
+) -> Floats:
+    """Return when a model hears the take's longest source, if that lies where the label says.
+
+    `forced` is for a take that is known to hold a source, however little it stands out.
+    """
+    stream = model.stream(take.sound.sample_rate_hz, min_confidence=0 if forced else None)
     estimates = [*stream.push(take.sound.audio), *stream.flush()]
     source = max(stream.sources, key=lambda source: source.active_s, default=None)
     if source is None:
