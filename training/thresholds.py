@@ -30,7 +30,7 @@ from training.rehearsal import CIRCLE_DEG, Stages, head_responses, heads, in_roo
 
 Figures = dict[str, float]
 _ROOMS = 6
-_MISTAKE_DEG = 25.0  # about what it costs to take a person for another device
+_MISTAKE_DEG = 25.0  # about what it costs to take a person for another device; a late row, a fifth
 _WIDEST_GAP_PCT = 5.0
 _MOST_UNHEARD_PCT = 2.0
 _MOST_UNDECIDED_PCT = 20.0
@@ -219,6 +219,7 @@ def microphones(data: Path, stages: Stages) -> None:
     paths, azimuths_deg = heads(data), np.arange(-75.0, 76, 15)
     # Hearing researchers often render a head with no room, which then says little about its size.
     dry: list[Clip] = []
+    onsets: list[Clip] = []
     for number, head in enumerate([earpoint.sphere_responses(), *map(head_responses, paths[:4])]):
         stage = stages(Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90]), f"dry {number}")
         for seats in (stage.seats(2, 20) for _ in range(6)):
@@ -226,6 +227,12 @@ def microphones(data: Path, stages: Stages) -> None:
             first, second = (stage.talker(seat, 3) for seat in seats)
             walker = stage.move(stage.talking(len(walk_deg)), walk_deg)
             dry += [Clip(stage.level(audio)) for audio in (first, first + second, walker)]
+            for audio, seat in zip((first, second), seats, strict=True):
+                start = np.pad(
+                    audio[: 2 * FRAMING.hop_samples], ((9 * FRAMING.hop_samples, 0), (0, 0))
+                )
+                hiss = 0.01 * rng.standard_normal(start.shape)
+                onsets.append(Clip(stage.level(start + hiss), [FRONT_DEG[seat]]))
     for path in paths[:4]:
         stage = stages(in_room(head_responses(path), azimuths_deg, rng), path.name)
         people += stage.one_talker(0.5, 0, 33) + stage.one_talker(0.25, 30, 22)
@@ -254,8 +261,10 @@ def microphones(data: Path, stages: Stages) -> None:
             misses, confidences, margins = map(np.array, errors_deg(devices))
             human_misses = errors_deg(people, min_confidence=0)[0]
             assumed = [earpoint.locate(clip.audio, RATE_HZ).microphones for clip in dry]
+            live = [earpoint.load().stream(RATE_HZ).push(clip.audio) for clip in onsets]
         return {
             "dry_mistaken_pct": _pct([not Microphones().resembles(each) for each in assumed]),
+            "late_pct": _pct([not any(row.source for row in rows) for rows in live]),
             "people_deg": float(np.mean(human_misses)),
             "devices_deg": float(misses.mean()),
             "sure_wrong_pct": _pct(list((misses > 15) & (confidences >= 0.7))),
@@ -264,10 +273,12 @@ def microphones(data: Path, stages: Stages) -> None:
 
     _choose(
         "log-odds added for a human head",
-        (0, 1, 2, 3, 4),
+        (0, 1, 2, 3),
         measure,
         lambda _, f: (
-            2 * f["people_deg"] + f["devices_deg"] + _MISTAKE_DEG / 100 * f["dry_mistaken_pct"]
+            2 * f["people_deg"]
+            + f["devices_deg"]
+            + _MISTAKE_DEG / 100 * (f["dry_mistaken_pct"] + f["late_pct"] / 5)
         ),
     )
 

@@ -114,7 +114,7 @@ def test_silence_and_a_moment_of_sound_have_no_turns():
 def test_a_stream_hands_over_the_files_turns_soon_after_each_ends(block_samples):
     audio = soxr.resample(interview()[0], RATE_HZ, 44_100)
     turns, delays_s, promised_s = [], [], 0.0
-    stream = earpoint.load().stream(44_100, speech_only=True, on_segment=turns.append)
+    stream = earpoint.load().stream(44_100, mics="head", speech_only=True, on_segment=turns.append)
     buffer = np.empty((block_samples, 2), np.float32)
     for start in range(0, len(audio) - block_samples, block_samples):
         buffer[:] = audio[start : start + block_samples]
@@ -125,7 +125,7 @@ def test_a_stream_hands_over_the_files_turns_soon_after_each_ends(block_samples)
         promised_s = stream.settled_s
     assert promised_s > turns[-1].end_s
     assert max(delays_s) < 1
-    offline = earpoint.segments(audio, 44_100, speech_only=True)
+    offline = earpoint.segments(audio, 44_100, mics="head", speech_only=True)
     assert_turns(turns, [(t.start_s, t.end_s, t.azimuth_deg) for t in offline], within_s=1e-6)
 
 
