@@ -276,7 +276,8 @@ def microphones(data: Path, stages: Stages) -> None:
         (0, 1, 2, 3),
         measure,
         lambda _, f: (
-            2 * f["people_deg"]
+            f["sure_wrong_pct"] / 2
+            + 2 * f["people_deg"]
             + f["devices_deg"]
             + _MISTAKE_DEG / 100 * (f["dry_mistaken_pct"] + f["late_pct"] / 5)
         ),
