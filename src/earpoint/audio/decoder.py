@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from earpoint.errors import EarpointError, warn
 from earpoint.util.arrays import Floats, Integers
 
-SAMPLES_PER_BLOCK = 2**20  # Large enough that the work done once for each block does not count.
+SAMPLES_PER_BLOCK = 2**20
 """Over all channels: enough to hide the cost of a call, and small enough for the cache."""
 
 SUBTYPES = {

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from earpoint.audio.limits import check_samples
+from earpoint.audio.limits import check_sample_rate, check_samples, pick_ears
 from earpoint.audio.resampler import Resampler, step_between
+from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
 from earpoint.util.arrays import Flags, Floats
 
@@ -21,6 +22,15 @@ def as_ears(block: ArrayLike) -> Floats:
     if given.ndim != 2 or given.shape[1] != 2:
         raise EarpointError(f"audio must be shaped (samples, 2), left ear first; got {given.shape}")
     return as_samples(given)
+
+
+def ears_of(sound: Sound, channels: tuple[int, int] | None, name: str) -> Sound:
+    """Check a user's sound and return its two ears, as `as_ears` gives them."""
+    check_sample_rate(sound.sample_rate_hz, name)
+    audio = np.asarray(sound.audio)
+    if channels is not None and audio.ndim == 2:
+        audio = audio[:, pick_ears(audio.shape[1], channels, name)]
+    return Sound(as_ears(audio), sound.sample_rate_hz)
 
 
 def as_playback(block: ArrayLike, samples: int) -> Floats:

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earpoint.audio.files import audio_files_in, read_ears, read_mono
-from earpoint.audio.hops import as_ears
-from earpoint.audio.limits import check_sample_rate, pick_ears
+from earpoint.audio.hops import ears_of
 from earpoint.audio.sound import Sound
 from earpoint.errors import EarpointError
 from earpoint.util.files import PathLike
@@ -22,11 +21,8 @@ _SHORTEST_EGO_NOISE_S = 0.5
 def read_ego_noise(noise: PathLike | Sound, channels: tuple[int, int] | None) -> Sound:
     """Return a recording of the device's own noise, if it holds enough to learn from."""
     if isinstance(noise, Sound):
-        check_sample_rate(noise.sample_rate_hz, "the ego noise")
-        name, audio = "the ego noise", np.asarray(noise.audio)
-        if channels is not None and audio.ndim == 2:
-            audio = audio[:, pick_ears(audio.shape[1], channels, name)]
-        sound = Sound(as_ears(audio), noise.sample_rate_hz)
+        name = "the ego noise"
+        sound = ears_of(noise, channels, name)
     else:
         name, sound = os.fspath(noise), read_ears(noise, channels)
     if sound.duration_s < _SHORTEST_EGO_NOISE_S or not np.ptp(sound.audio, axis=0).all():

@@ -1,7 +1,6 @@
 """`earpoint cues`: interaural differences in auditory bands, of sounds or of heads."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,20 +9,25 @@ from typing import Any
 
 from earpoint.audio.decoder import RawPcm
 from earpoint.audio.files import STDIN, AudioInput
-from earpoint.audio.inputs import Input, bytes_of, name_of, open_input
+from earpoint.audio.inputs import Input, bytes_of, open_input
 from earpoint.audio.span import Span, SpanOptions
 from earpoint.binaural.analysis import CueOptions
 from earpoint.binaural.cues import sound_cues
 from earpoint.binaural.heads import head_cues, is_head, refuse_elevation
 from earpoint.binaural.result import CUE_NAMES, BinauralCues, CuePool
 from earpoint.cli import options
-from earpoint.cli.batch import Advance, write_in_order
-from earpoint.cli.console import progress
-from earpoint.cli.recordings import add_inputs, add_plot, plot_paths, read_inputs
+from earpoint.cli.batch import Advance
+from earpoint.cli.recordings import (
+    add_inputs,
+    add_plot,
+    file_width,
+    plot_paths,
+    read_inputs,
+    write_batch,
+)
 from earpoint.errors import EarpointError
 from earpoint.output.rows import RowWriter, settle_format
 from earpoint.util.arrays import Floats
-from earpoint.util.files import printable
 from earpoint.util.options import declared_options, settle_options
 
 _WIDTHS = {"time_s": len("36000.00"), "itd_s": len("-0.000500")}
@@ -79,19 +83,16 @@ def run(arguments: argparse.Namespace) -> int:
     )
     place = ["azimuth_deg"] if True in heads else [] if arguments.summary else ["time_s"]
     columns = ["file", *place, "frequency_hz", *CUE_NAMES]
-    widths = {"file": max(len(printable(name_of(item))) for item in inputs), **_WIDTHS}
-    sizes_bytes = [bytes_of(item) for item in inputs]
-    with_bar = (arguments.summary or not sys.stdout.isatty()) and STDIN not in inputs
-    with progress("measuring", sum(sizes_bytes), shown=with_bar) as advance:
-        failures = write_in_order(
-            measure.write_rows,
-            partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
-            list(zip(inputs, plot_paths(arguments, inputs), strict=True)),
-            sizes_bytes,
-            1 if STDIN in inputs else arguments.jobs,
-            advance,
-        )
-    return 1 if failures else 0
+    widths = {"file": file_width(inputs), **_WIDTHS}
+    return write_batch(
+        "measuring",
+        measure.write_rows,
+        partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
+        inputs,
+        plot_paths(arguments, inputs),
+        arguments.jobs,
+        scrolls=not arguments.summary,
+    )
 
 
 def _is_folder(item: Input) -> bool:

@@ -14,7 +14,7 @@ from earpoint.util.options import declared_options
 
 
 def add_device(parser: argparse._ActionsContainer) -> None:
-    """Add the options that `open_microphone` reads, apart from --channels."""
+    """Add the options that `open_prompted` reads, apart from --channels."""
     parser.add_argument(
         "--device",
         metavar="NAME",
@@ -23,13 +23,12 @@ def add_device(parser: argparse._ActionsContainer) -> None:
     add_option(parser, "sample_rate_hz", declared_options(ListenOptions)["sample_rate_hz"])
 
 
-def open_microphone(arguments: argparse.Namespace) -> Microphone:
-    device = choose_device(input_devices(), arguments.device)
-    return Microphone(device, arguments.channels, arguments.sample_rate_hz)
-
-
 @contextmanager
 def open_prompted(arguments: argparse.Namespace) -> Iterator[PromptedInput]:
     """Open the device for prompted sounds."""
-    with open_microphone(arguments) as microphone, LiveInput(microphone) as live:
+    device = choose_device(input_devices(), arguments.device)
+    with (
+        Microphone(device, arguments.channels, arguments.sample_rate_hz) as microphone,
+        LiveInput(microphone) as live,
+    ):
         yield PromptedInput(live, say)

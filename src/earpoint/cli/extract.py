@@ -4,19 +4,16 @@ import argparse
 from functools import partial
 
 from earpoint.audio.decoder import RawPcm
-from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, bytes_of, distinct_stems, name_of, open_input
+from earpoint.audio.inputs import Input, bytes_of, distinct_stems, open_input
 from earpoint.cli import options
-from earpoint.cli.batch import Advance, write_in_order
-from earpoint.cli.console import progress
-from earpoint.cli.recordings import add_recordings, read_recordings
+from earpoint.cli.batch import Advance
+from earpoint.cli.recordings import add_recordings, file_width, read_recordings, write_batch
 from earpoint.errors import EarpointError, warn
 from earpoint.locating.extract import ExtractOptions
 from earpoint.locating.extract_files import Destination, names_a_file, write_sources
 from earpoint.locating.job import Job
 from earpoint.output.rows import RowWriter, settle_format
 from earpoint.tracking.estimates import Source, column_names
-from earpoint.util.files import printable
 from earpoint.util.options import declared_options
 
 _AZIMUTH = declared_options(ExtractOptions)["azimuth_deg"]
@@ -41,18 +38,15 @@ def run(arguments: argparse.Namespace) -> int:
     if len(inputs) > 1 and names_a_file(arguments.output):
         raise EarpointError(f"{arguments.output}: one file takes one recording; name a folder")
     columns = ["file", "output", *column_names(Source, with_yaw=arguments.yaw is not None)]
-    widths = {"file": max(len(printable(name_of(item))) for item in inputs)}
-    sizes_bytes = [bytes_of(item) for item in inputs]
-    with progress("extracting", sum(sizes_bytes), shown=STDIN not in inputs) as advance:
-        failures = write_in_order(
-            partial(_extract, job, raw, arguments.output, azimuth_deg),
-            partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
-            list(zip(inputs, distinct_stems(inputs), strict=True)),
-            sizes_bytes,
-            1 if STDIN in inputs else arguments.jobs,
-            advance,
-        )
-    return 1 if failures else 0
+    widths = {"file": file_width(inputs)}
+    return write_batch(
+        "extracting",
+        partial(_extract, job, raw, arguments.output, azimuth_deg),
+        partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
+        inputs,
+        distinct_stems(inputs),
+        arguments.jobs,
+    )
 
 
 def _extract(

@@ -1,22 +1,21 @@
 """`earpoint locate`: azimuth over time, or one row for each source, from files or stdin."""
 
 import argparse
-import sys
 from functools import partial
 from pathlib import Path
 
 from earpoint.audio.decoder import RawPcm
-from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, bytes_of, name_of, open_input
+from earpoint.audio.inputs import Input, open_input
 from earpoint.cli import options
-from earpoint.cli.batch import Advance, write_in_order
-from earpoint.cli.console import progress
+from earpoint.cli.batch import Advance
 from earpoint.cli.recordings import (
     add_plot,
     add_recordings,
+    file_width,
     plot_paths,
     read_recordings,
     read_through,
+    write_batch,
 )
 from earpoint.locating.job import Job, Pass
 from earpoint.locating.overview import EstimatePool, EvidencePool
@@ -24,7 +23,6 @@ from earpoint.output.figures import save_figure
 from earpoint.output.plot import plot_azimuths
 from earpoint.output.rows import RowWriter, settle_format
 from earpoint.tracking.estimates import Estimate, Source, column_names
-from earpoint.util.files import printable
 
 _TIME_WIDTH = len("36000.00")
 
@@ -42,20 +40,16 @@ def run(arguments: argparse.Namespace) -> int:
     inputs, job, raw = read_recordings(arguments, "locate")
     record = Source if arguments.summary else Estimate
     columns = ["file", *column_names(record, with_yaw=arguments.yaw is not None)]
-    widths = {"file": max(len(printable(name_of(item))) for item in inputs), "time_s": _TIME_WIDTH}
-    sizes_bytes = [bytes_of(item) for item in inputs]
-    # Rows that scroll by show the progress themselves, and a pipe has no end to measure against.
-    with_bar = (arguments.summary or not sys.stdout.isatty()) and STDIN not in inputs
-    with progress("locating", sum(sizes_bytes), shown=with_bar) as advance:
-        failures = write_in_order(
-            partial(_write_rows, job, raw, arguments.summary),
-            partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
-            list(zip(inputs, plot_paths(arguments, inputs), strict=True)),
-            sizes_bytes,
-            1 if STDIN in inputs else arguments.jobs,
-            advance,
-        )
-    return 1 if failures else 0
+    widths = {"file": file_width(inputs), "time_s": _TIME_WIDTH}
+    return write_batch(
+        "locating",
+        partial(_write_rows, job, raw, arguments.summary),
+        partial(RowWriter, columns, settle_format(arguments.format), widths=widths),
+        inputs,
+        plot_paths(arguments, inputs),
+        arguments.jobs,
+        scrolls=not arguments.summary,
+    )
 
 
 def _write_rows(

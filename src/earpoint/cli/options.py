@@ -74,15 +74,10 @@ def given_options(arguments: argparse.Namespace, names: Iterable[str]) -> dict[s
 
 
 def add_tracking(parser: argparse.ArgumentParser) -> None:
-    """Add the options that `tracking_options` collects."""
+    """Add a flag for each of the `TrackingOptions`."""
     group = parser.add_argument_group("tracking")
     for name, option in declared_options(TrackingOptions).items():
         add_option(group, name, option)
-
-
-def tracking_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return the tracking options as keyword arguments for `Model.stream`."""
-    return given_options(arguments, declared_options(TrackingOptions))
 
 
 def add_span(parser: argparse.ArgumentParser) -> None:

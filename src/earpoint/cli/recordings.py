@@ -1,20 +1,26 @@
-"""What the commands that read many recordings share: arguments, and reading."""
+"""What the commands that read many recordings share: arguments, reading and the batch."""
 
 import argparse
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from earpoint.audio.decoder import RawPcm
 from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, bytes_of, distinct_stems, expand_folders, paths_of
+from earpoint.audio.inputs import Input, bytes_of, distinct_stems, expand_folders, name_of, paths_of
 from earpoint.cli import options
-from earpoint.cli.batch import Advance
+from earpoint.cli.batch import Advance, write_in_order
+from earpoint.cli.console import progress
 from earpoint.errors import EarpointError
 from earpoint.locating.job import Job, Pass, RecordingOptions, prepare_job
 from earpoint.output.figures import IMAGE_FILE, check_figure_path
+from earpoint.output.rows import RowWriter
 from earpoint.tracking.estimates import Estimate
-from earpoint.util.files import refuse_overwrites
+from earpoint.util.files import printable, refuse_overwrites
 from earpoint.util.options import declared_options
+
+Output = TypeVar("Output")
 
 
 def add_inputs(parser: argparse.ArgumentParser, help: str) -> None:
@@ -112,6 +118,36 @@ def plot_paths(arguments: argparse.Namespace, inputs: list[Input]) -> list[Path]
     others = [vars(arguments).get(name) for name in ("model", "yaw")]
     refuse_overwrites(paths, [*recordings, *others], IMAGE_FILE)
     return paths
+
+
+def write_batch(
+    doing: str,
+    write_rows: Callable[[tuple[Input, Output], RowWriter, Advance], None],
+    new_writer: Callable[..., RowWriter],
+    inputs: Sequence[Input],
+    outputs: Sequence[Output],
+    jobs: int | None,
+    *,
+    scrolls: bool = False,
+) -> int:
+    """Write the rows of each input, given with its output, and return the exit status.
+
+    `doing` labels the progress bar. `scrolls` says that rows come while an input is being read.
+    """
+    sizes_bytes, piped = [bytes_of(item) for item in inputs], STDIN in inputs
+    items = list(zip(inputs, outputs, strict=True))
+    # Rows that scroll by show the progress themselves, and a pipe has no end to measure against.
+    with_bar = not (piped or (scrolls and sys.stdout.isatty()))
+    with progress(doing, sum(sizes_bytes), shown=with_bar) as advance:
+        failures = write_in_order(
+            write_rows, new_writer, items, sizes_bytes, 1 if piped else jobs, advance
+        )
+    return 1 if failures else 0
+
+
+def file_width(inputs: Sequence[Input]) -> int:
+    """Return the width that a table's `file` column needs."""
+    return max(len(printable(name_of(item))) for item in inputs)
 
 
 def read_through(

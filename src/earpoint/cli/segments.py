@@ -5,17 +5,17 @@ from functools import partial
 from pathlib import Path
 
 from earpoint.audio.decoder import RawPcm
-from earpoint.audio.files import STDIN
-from earpoint.audio.inputs import Input, bytes_of, name_of, open_input
+from earpoint.audio.inputs import Input, name_of, open_input
 from earpoint.cli import options
-from earpoint.cli.batch import Advance, write_in_order
-from earpoint.cli.console import progress
+from earpoint.cli.batch import Advance
 from earpoint.cli.recordings import (
     add_plot,
     add_recordings,
+    file_width,
     plot_paths,
     read_recordings,
     read_through,
+    write_batch,
 )
 from earpoint.errors import EarpointError
 from earpoint.locating.job import Job
@@ -23,7 +23,6 @@ from earpoint.locating.segments import SegmentsPass
 from earpoint.output.annotations import ANNOTATION_FORMATS, rttm_name
 from earpoint.output.rows import FORMATS, RowWriter, settle_format
 from earpoint.tracking.estimates import Segment, column_names
-from earpoint.util.files import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,21 +37,18 @@ def run(arguments: argparse.Namespace) -> int:
     _check_told_apart(names, format)
     if format in FORMATS:
         columns = ["file", *column_names(Segment, with_yaw=arguments.yaw is not None)]
-        widths = {"file": max(len(printable(name)) for name in names)}
+        widths = {"file": file_width(inputs)}
         new_writer = partial(RowWriter, columns, format, widths=widths)
     else:
         new_writer = partial(RowWriter, [], "csv", header=False)
-    sizes_bytes = [bytes_of(item) for item in inputs]
-    with progress("segmenting", sum(sizes_bytes), shown=STDIN not in inputs) as advance:
-        failures = write_in_order(
-            partial(_write_turns, job, raw, format),
-            new_writer,
-            list(zip(inputs, plot_paths(arguments, inputs), strict=True)),
-            sizes_bytes,
-            1 if STDIN in inputs else arguments.jobs,
-            advance,
-        )
-    return 1 if failures else 0
+    return write_batch(
+        "segmenting",
+        partial(_write_turns, job, raw, format),
+        new_writer,
+        inputs,
+        plot_paths(arguments, inputs),
+        arguments.jobs,
+    )
 
 
 def _check_told_apart(names: list[str], format: str) -> None:

@@ -10,7 +10,7 @@ from earpoint.demo.scene import Event
 from earpoint.locating.extract import Extracted
 from earpoint.locating.result import Result
 from earpoint.output.figures import new_figure
-from earpoint.output.plot import TRACK_COLOURS
+from earpoint.output.plot import source_colour
 from earpoint.tracking.estimates import Segment
 from earpoint.util.arrays import Floats
 
@@ -45,7 +45,7 @@ def draw_demo(
 def _draw_where(axes: "Axes", result: Result, events: Sequence[Event]) -> None:
     columns = result.columns()
     for source in result.sources:
-        own, colour = columns["source"] == source.source, _colour(source.source)
+        own, colour = columns["source"] == source.source, source_colour(source.source)
         axes.scatter(columns["time_s"][own], columns["azimuth_deg"][own], s=18, color=colour)
     _, starts_s, ends_s, azimuths_deg = zip(*events, strict=True)
     axes.hlines(azimuths_deg, starts_s, ends_s, "black", linewidth=0.8, label="truth")
@@ -62,9 +62,9 @@ def _draw_who(axes: "Axes", turns: Sequence[Segment], sources: Sequence[Extracte
         own = [turn for turn in turns if turn.source == number]
         bars = [(turn.start_s, turn.end_s - turn.start_s) for turn in own]
         axes.broken_barh(
-            bars, (-lane - _LANE_HALF, 2 * _LANE_HALF), color=_colour(number), alpha=0.15
+            bars, (-lane - _LANE_HALF, 2 * _LANE_HALF), color=source_colour(number), alpha=0.15
         )
-        _draw_waveform(axes, sound, lane, _colour(number))
+        _draw_waveform(axes, sound, lane, source_colour(number))
         kind = "speech" if any(turn.speech for turn in own) else "not speech"
         labels.append(f"source {number}\n{kind}")
     axes.set_yticks(-np.arange(len(labels)), labels)
@@ -77,7 +77,3 @@ def _draw_waveform(axes: "Axes", sound: Sound, lane: int, colour: str) -> None:
     peaks *= _LANE_HALF / peaks.max()
     times_s = starts / sound.sample_rate_hz
     axes.fill_between(times_s, -lane - peaks, -lane + peaks, color=colour, linewidth=0.3)
-
-
-def _colour(source: int) -> str:
-    return TRACK_COLOURS[(source - 1) % len(TRACK_COLOURS)]

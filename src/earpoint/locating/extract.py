@@ -20,6 +20,7 @@ from earpoint.locating.job import Job, Pass, RecordingOptions, Yaw, prepare_job
 from earpoint.locating.locate import open_recording
 from earpoint.models.model import Model
 from earpoint.tracking.estimates import Source
+from earpoint.tracking.options import unfiltered
 from earpoint.util.arrays import Floats
 from earpoint.util.files import PathLike
 from earpoint.util.options import Option, settle_options, shows_options
@@ -119,8 +120,7 @@ def separating(
     with closing(extractor.audio):
         # Of whole sources, `sources` keeps the strongest, and `min_confidence` the sure ones.
         most, least = job.options["sources"], job.options["min_confidence"]
-        job = replace(job, options=job.options.copy())
-        job.options.update({"sources": None, "min_confidence": 0 if least == 0 else None})
+        job = replace(job, options=unfiltered(job.options))
         run, reported = Pass(job, audio, on_heard=extractor.add_estimates, look_ahead=True), 0.0
         run.on_block = extractor.add_audio
         for _ in run:

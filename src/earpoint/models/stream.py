@@ -20,7 +20,7 @@ from earpoint.methods.steered.analyzer import SteeredAnalyzer
 from earpoint.methods.steered.method import builtin_method
 from earpoint.methods.steered.table import Table
 from earpoint.tracking.estimates import Estimate, Evidence, Segment, Source
-from earpoint.tracking.options import TrackingOptions
+from earpoint.tracking.options import TrackingOptions, unfiltered
 from earpoint.tracking.tracker import Tracker
 from earpoint.tracking.yaw import YawLog, YawOverTime, yaws_at
 from earpoint.util.arrays import Floats
@@ -78,15 +78,14 @@ class Stream:
         self._monitor = WiringMonitor(
             framing.sample_rate_hz, framing.hop_samples, self._method.expectation
         )
-        options, self._diarizer = self._options.copy(), None
+        options, self._diarizer = self._options, None
         hides_some = options["sources"] or options["min_confidence"]
         if options["speech_only"] or self._on_segment or (self._on_heard and hides_some):
             from earpoint.voices.diarizer import Diarizer
 
             self._diarizer = Diarizer(framing, self._options)
             # A voice is told from every other source, so the diarizer does the hiding, afterwards.
-            options["sources"] = None
-            options["min_confidence"] = 0 if options["min_confidence"] == 0 else None
+            options = unfiltered(options)
         self._tracker = Tracker(self._method.grid, framing.hop_s, self._method.thresholds, options)
         self.muted = False
         self._muter = Muter(self.sample_rate_hz)

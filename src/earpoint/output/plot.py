@@ -22,6 +22,10 @@ _PADDING_DEG = 5.0
 _TIME_UNITS = (("h", 3600.0), ("min", 60.0), ("s", 1.0))
 
 
+def source_colour(source: int) -> str:
+    return TRACK_COLOURS[(source - 1) % len(TRACK_COLOURS)]
+
+
 def time_unit(duration_s: float) -> tuple[str, float]:
     """Return an axis's unit and its length: seconds up to five minutes, then minutes or hours."""
     return next((unit for unit in _TIME_UNITS if duration_s > 5 * unit[1]), _TIME_UNITS[-1])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from earpoint.output.figures import new_figure
-from earpoint.output.plot import TRACK_COLOURS, time_unit
+from earpoint.output.plot import source_colour, time_unit
 from earpoint.tracking.estimates import Segment
 from earpoint.util.files import printable
 
@@ -32,7 +32,7 @@ def plot_turns(
     axes = axes or new_figure(height_in=min(1.6 + 0.45 * len(lanes), _MOST_HEIGHT_IN)).subplots()
     unit, unit_s = time_unit(duration_s)
     for height, lane in enumerate(lanes):
-        colour = TRACK_COLOURS[(lane.source - 1) % len(TRACK_COLOURS)]
+        colour = source_colour(lane.source)
         for speech, fill, half in ((False, _OTHER_SOUND_COLOUR, 0.15), (True, colour, 0.35)):
             bars = [
                 (turn.start_s / unit_s, (turn.end_s - turn.start_s) / unit_s)

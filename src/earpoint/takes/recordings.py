@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from earpoint.audio.files import read_ears
-from earpoint.audio.hops import as_ears
-from earpoint.audio.limits import check_sample_rate, pick_ears
+from earpoint.audio.hops import ears_of
 from earpoint.audio.sound import Sound
 from earpoint.audio.span import Span
 from earpoint.audio.wiring.findings import DUPLICATED, PANNED
@@ -85,15 +84,7 @@ class Recordings:
                 yield label.name, label.azimuth_deg, _labelled_part(whole, label, self.span)
         for number, (sound, azimuth_deg) in enumerate(self.sounds, 1):
             name = f"take {number}"
-            check_sample_rate(sound.sample_rate_hz, name)
-            audio = np.asarray(sound.audio)
-            if channels is not None and audio.ndim == 2:
-                audio = audio[:, pick_ears(audio.shape[1], channels, name)]
-            yield (
-                name,
-                azimuth_deg,
-                _part(Sound(as_ears(audio), sound.sample_rate_hz), self.span, name),
-            )
+            yield name, azimuth_deg, _part(ears_of(sound, channels, name), self.span, name)
 
 
 def find_recordings(

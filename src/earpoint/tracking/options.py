@@ -64,3 +64,9 @@ class TrackingOptions(TypedDict, total=False):
             flag=("--offset", "DEG"),
         ),
     ]
+
+
+def unfiltered(options: TrackingOptions) -> TrackingOptions:
+    """Return settled options that hide no source by count or confidence. A forced guess stays."""
+    forced = options["min_confidence"] == 0
+    return {**options, "sources": None, "min_confidence": 0 if forced else None}

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from earpoint.audio.stft import hann
 from earpoint.util.arrays import Floats
 
 SAMPLE_RATE_HZ = 16_000
@@ -13,7 +14,7 @@ CHUNK_SAMPLES = 512
 WEIGHTS_PATH = Path(__file__).with_name("data") / "silero-vad.npz"
 
 _CONTEXT_SAMPLES = 64
-_WINDOW = np.hanning(257)[:-1].astype(np.float32)
+_WINDOW = hann(256)
 _STRIDES = (1, 2, 2, 1)
 _UNITS = 128
 # A chunk, with some samples before it and a reflection after it, gives four overlapping frames.
