@@ -230,3 +230,11 @@ def test_an_offset_through_the_resampler_is_no_fault_and_hides_none(rate_hz):
     one_ear = scene(30, sample_rate_hz=rate_hz).audio * np.float32([0, 1])
     (finding,) = inspect_wiring([one_ear + offsets], rate_hz)
     assert finding.problem == "the left channel is dead"
+
+
+def test_hiss_at_the_start_of_a_stream_never_delays_the_first_word():
+    word = scene(40, 1).audio
+    word = word[np.argmax(np.abs(word[:, 0]) > 0.3 * word.max()) :][:2048]
+    for seed in range(300):
+        flags, _ = watch(np.concatenate([noise((8192, 2), 1e-3, seed), word]), hop=1024)
+        assert not flags[8:].any()

@@ -114,6 +114,7 @@ class Correlator:
         self._reach = round(expectation.longest_lead_s / _LAG_S)
         self._possible = np.arange(-self._reach, self._reach + 1)
         self._cross: Complexes = np.zeros(_BINS, np.complex64)
+        self._crowding = 0.0
 
     def read(self, window: Floats, kept: float) -> Reading:
         """Add float32 (samples, 2), a window at most, to the share `kept` of what came before."""
@@ -128,7 +129,11 @@ class Correlator:
         cross *= kept
         cross += spectra[0] * spectra[1].conj() * (_WEIGHTS * size**-_WHITENING)
 
-        deviation = (float(np.vdot(cross, cross).real) / 2) ** 0.5 + _TINY
+        variance = float(np.vdot(cross, cross).real) / 2
+        # A stream's first window is short, which crowds its chance peaks into fewer lags.
+        crowded = variance * (self.window_samples / len(window) - 1)
+        self._crowding = max(crowded, kept**2 * self._crowding)
+        deviation = (variance + self._crowding) ** 0.5 + _TINY
         fits = self._templates @ (cross.reshape(-1, len(_BAND)) @ _BAND).view(np.float32)
         correlation = np.fft.irfft(self._cross, norm="ortho")
         heights, reach, scale = np.abs(correlation), self._reach, _LAGS**0.5 / 2

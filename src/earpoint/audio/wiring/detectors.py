@@ -166,6 +166,7 @@ class Alignment:
     _INVERSION_RATIO = 1.6  # Published heads with irregular bass come near this.
     # Direct sound in one channel also matches its echo in the other.
     _SHIFT_RATIO, _SHIFT_RATIO_ONCE_ALIGNED, _ALIGNED_RATIO = 1.5, 2.8, 1.2
+    _OVERTURNING_RATIO = 3.0  # A verdict that chance drew from hiss must not delay the first word.
     _CREEP_S = 0.001
     _TREND_STEP_S, _LEAST_TREND_S = 0.2, 0.00015
 
@@ -194,8 +195,10 @@ class Alignment:
         self.disputed = heard != self._verdict and (heard is not None or challenged)
         if heard is None:
             return
+        was_sure = self.sure
         self._support = min(self._support + (-1 if self.disputed else 1), self._MOST_SUPPORT)
-        if self._support < 0:
+        overturned = not was_sure and fits[heard] > self._OVERTURNING_RATIO * fits[self._verdict]
+        if self._support < 0 or (overturned and self.disputed):
             self._verdict, self._support = heard, 1
         if not self._leads or time_s > self._leads[-1][0] + self._TREND_STEP_S:
             self._leads.append((time_s, reading.lead_s))
