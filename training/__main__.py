@@ -23,7 +23,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("data", type=Path, help="a folder of heads/, speech/, voices/, sounds/, noise/, animals/")
     add("--steps", type=int, default=Recipe.steps)
-    add("--stages", type=int, default=Recipe.stages, help="new rooms in each step")
+    add("--stages", type=float, default=Recipe.stages, help="new rooms in each step")
     add("--scenes", type=int, default=Recipe.scenes, help="scenes in each step")
     add("--rate", type=float, default=Recipe.rate, help="the peak learning rate")
     add("--seed", type=int, default=Recipe.seed)

@@ -69,6 +69,7 @@ def _reference(network: Localizer) -> dict[str, Floats]:
         answers = network.locate(observation, trust, summary, tables, ego)
         stored[f"{name}_density"] = answers.density_logit[0].sigmoid()
         stored[f"{name}_margin_deg"] = answers.log_margin_deg[0].exp()
+        stored[f"{name}_confidence"] = answers.confidence_logit[0].sigmoid()
         stored[f"{name}_prominence"] = answers.prominence_logit[0].sigmoid()
         if grid.mirrored:
             seen = summarize(observation, trust, torch.ones(1, 1, _REFERENCE_HOPS))[0]

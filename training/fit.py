@@ -24,8 +24,8 @@ from training.validation import validate
 
 # Each step takes the next grid and number of pieces. Short pieces teach the first half second.
 _ROTA = (
-    (FRONT, 1), (FRONT, 4), (CIRCLE, 4), (FRONT, 1), (FRONT, 8),
-    (FRONT, 1), (CIRCLE, 1), (FRONT, 4), (FRONT, 1), (FRONT, 8),
+    (FRONT, 1), (FRONT, 8), (CIRCLE, 2), (FRONT, 1), (FRONT, 4), (CIRCLE, 8),
+    (FRONT, 1), (FRONT, 8), (CIRCLE, 2), (FRONT, 1), (FRONT, 4), (CIRCLE, 2),
 )  # fmt: skip
 _STAGES_KEPT = 64
 _EXAMPLES_KEPT = 200_000
@@ -38,10 +38,10 @@ _CHECKPOINT_EVERY_S = 240
 
 @dataclass(frozen=True)
 class Recipe:
-    """Each step renders `stages` new rooms and learns from `scenes`. `rate` is the peak rate."""
+    """A step renders `stages` new rooms on average and learns from `scenes`, at up to `rate`."""
 
     steps: int = 20_000
-    stages: int = 1
+    stages: float = 0.5
     scenes: int = 12
     rate: float = 2e-3
     seed: int = 0
@@ -75,9 +75,10 @@ class Repertory:
 
     @torch.no_grad()
     def draw(self, recipe: Recipe, pieces: int) -> Scenes:
-        slots = torch.rand(_STAGES_KEPT).argsort()[: recipe.stages]
-        self._renew(slots)
-        stage = torch.cat([slots, torch.randint(_STAGES_KEPT, (recipe.scenes - recipe.stages,))])
+        slots = torch.rand(_STAGES_KEPT).argsort()[: int(recipe.stages + torch.rand(()))]
+        if len(slots):
+            self._renew(slots)
+        stage = torch.cat([slots, torch.randint(_STAGES_KEPT, (recipe.scenes - len(slots),))])
         return mix_scenes(self._stages, stage.flip(0), pieces, self._material[0])
 
 

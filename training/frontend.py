@@ -163,7 +163,7 @@ def _on_circle(angles: Tensor) -> Tensor:
 
 
 def describe(tables: Tables, ego: Ego) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the templates, each direction's traits, and the traits of the table's bands."""
+    """Return the templates and then their mean, and the traits of directions and of bands."""
     levels = [pitch * tables.level for pitch in steering.LEVEL_PITCHES]
     templates = torch.stack([*map(_on_circle, (tables.phase_rad, 2 * tables.phase_rad, *levels))])
     points, others = templates[::2], _neighbours(tables.grid.mirrored)
@@ -199,7 +199,8 @@ def describe(tables: Tables, ego: Ego) -> tuple[Tensor, Tensor, Tensor]:
         gross.sqrt(),
     ]
     every = [each.expand_as(gaps) for each in (*local, *(each[:, None] for each in overall))]
-    templates[2:] -= templates[2:].mean(3, keepdim=True)
+    mean = templates.mean(3, keepdim=True)
+    templates = torch.cat([torch.cat([templates[:2], (templates - mean)[2:]]), mean], 3)
     return templates, torch.stack(every, 2), bands
 
 

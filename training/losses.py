@@ -18,13 +18,17 @@ from training.recognition import choose, summarize
 from training.scenes import Scenes, fold_deg
 
 WEIGHTS = {
-    "density": 1.0, "confidence": 0.4, "prominence": 0.8, "margin": 1.0, "share": 0.15,
-    "salience": 1.2,
+    "density": 1.0, "mass": 0.3, "salience": 1.0, "prominence": 1.2,
+    "angle": 1.0, "margin": 1.0, "confidence": 1.2, "share": 0.15,
     "microphones": 1.0, "gain": 0.3,
 }  # fmt: skip
 _NEARLY_SURE = 0.96
 _MARGIN_QUANTILE = 0.9
 _SIZE_TOLERANCE = 0.025
+_EXACT_DEG = 1.0
+# Confidence is about the angle, not about whether a source is there. Moments without one that can
+# be heard count only so far that a guess forced on plain hiss is never sure.
+_EMPTY_WEIGHT = 0.02
 # A weaker source is neither asked for nor held against the network.
 _PROMINENT_SNR_DB = 0.0
 
@@ -50,7 +54,7 @@ def _mean(each: Tensor, weights: Tensor) -> Tensor:
     return (each * weights).sum() / (weights.sum() + 1e-3)
 
 
-def _confidence_loss(density: Tensor, true_density: Tensor, scenes: Scenes) -> Tensor:
+def _mass_loss(density: Tensor, true_density: Tensor, scenes: Scenes) -> Tensor:
     """Cross-entropy on the density within 10 degrees of each direction or its twin.
 
     The density loss barely tells a sum of 0.85 from one of 1, yet detection turns on that.
@@ -78,19 +82,30 @@ def peaks(density: Tensor, scenes: Scenes) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _peak_losses(answers: Answers, scenes: Scenes) -> dict[str, Tensor]:
-    """Judge the margin and the level where a user would read them: at the peaks."""
-    heights, means_deg, mass = peaks(answers.density_logit.detach().sigmoid(), scenes)
+    """Judge what a user would read, where they would read it: at the peaks."""
+    heights, means_deg, mass = peaks(answers.density_logit.sigmoid(), scenes)
     summits = (heights >= heights.roll(1, 2)) & (heights >= heights.roll(-1, 2))
-    reported = (summits & (mass > 0.4)) | (heights == heights.amax(2, keepdim=True))
-    reported = reported & (scenes.present.any(1) & scenes.scored)[..., None]
+    salience = peaks(answers.salience_logit.detach().softmax(2), scenes)[0] * summits
+    first = salience == salience.amax(2, keepdim=True)
+    given = summits & ((mass > 0.4) | first) & scenes.scored[..., None]
+    heard = scenes.present.any(1)[..., None]
+    reported = given & heard
     misses_deg = (fold_deg(scenes.paths_deg)[..., None] - fold_deg(means_deg)[:, None]).abs()
     miss_deg, nearest = torch.where(scenes.present[..., None], misses_deg, 180).min(1)
-    short = miss_deg.clamp(min=0.3).log() - answers.log_margin_deg
+    near = reported & (miss_deg < 1.5 * CONFIDENCE_RADIUS_DEG)
+    short = miss_deg.detach().clamp(min=0.3).log() - answers.log_margin_deg
     pinball = torch.maximum(_MARGIN_QUANTILE * short, (_MARGIN_QUANTILE - 1) * short)
     share_error = answers.log_share - scenes.shares.mT.gather(2, nearest).log()
+    right = (miss_deg <= CONFIDENCE_RADIUS_DEG).float()
+    surprise = binary_cross_entropy_with_logits(answers.confidence_logit, right, reduction="none")
+    misleading = scenes.setup.miswired | (scenes.setup.kind == MS)
+    counts = ((scenes.audible() & heard[..., 0]) | misleading[:, None])[..., None]
     return {
+        # The density's own loss is almost blind to the last degree.
+        "angle": _mean((miss_deg / _EXACT_DEG).log1p(), near & (mass > 0.2)),
         "margin": _mean(pinball, reported),
-        "share": _mean(share_error.abs(), reported & (miss_deg < 1.5 * CONFIDENCE_RADIUS_DEG)),
+        "confidence": _mean(surprise, given * torch.where(counts, 1, _EMPTY_WEIGHT)),
+        "share": _mean(share_error.abs(), near),
     }
 
 
@@ -104,7 +119,7 @@ def _locating_losses(answers: Answers, scenes: Scenes) -> dict[str, Tensor]:
     clear = ~heard | (scenes.snr_db[:, None] >= _PROMINENT_SNR_DB)
     return {
         "density": _mean(each.sum(2), scenes.scored),
-        "confidence": _confidence_loss(answers.density_logit.sigmoid(), true, scenes),
+        "mass": _mass_loss(answers.density_logit.sigmoid(), true, scenes),
         "salience": _mean(
             -(scenes.salience() * answers.salience_logit.log_softmax(2)).sum(2), scenes.scored
         ),

@@ -23,6 +23,7 @@ TILE = layout.FRAMES_PER_HOP * layout.UNITS_PER_PATCH
 TRUSTS = steering.CUES + 2
 MATCHES = steering.CUES * layout.BANDS
 SCENE = SCENE_WIDTH + SCENE_MEMORY_WIDTH
+CONTEXT = 2 * MATCHES + SCENE
 
 
 class Weighting(nn.Module):
@@ -100,7 +101,7 @@ class Block(nn.Module):
 class Prominence(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        width, inputs = PROMINENCE_WIDTH, 3 * DIRECTION_WIDTH + 2 * MATCHES + SCENE
+        width, inputs = PROMINENCE_WIDTH, 3 * DIRECTION_WIDTH + MATCHES + CONTEXT
         self.seen, self.seen_bias = matrix(inputs, width, 0.5), bias(width, value=0.2)
         self.memory = Memory(width, width)
         self.mix, self.mix_bias = matrix(2 * width, width), bias(width, value=0.2)
@@ -117,19 +118,17 @@ class Decoding(nn.Module):
         super().__init__()
         width = DIRECTION_WIDTH
         self.matches, self.traits = matrix(MATCHES, width), matrix(DIRECTION_TRAITS, width, 0.5)
-        self.context, self.bias = matrix(MATCHES + SCENE, width, 0.2), bias(width)
+        self.context, self.bias = matrix(CONTEXT, width, 0.2), bias(width)
         self.blocks = nn.ModuleList(Block(reach) for reach in decoding.REACHES)
         self.final, self.final_best = matrix(3 * width, width), matrix(width, width, 0.3)
         self.final_bias = bias(width, value=0.2)
-        self.answer = matrix(width, 4, 0.5)
-        self.answer_bias = nn.Parameter(torch.tensor([-3.7, 2.0, -1.0, 0.0]))
+        self.answer = matrix(width, 5, 0.5)
+        self.answer_bias = nn.Parameter(torch.tensor([-3.7, 2.0, -1.0, 0.0, 0.0]))
 
-    def forward(
-        self, matches: Tensor, totals: Tensor, scene: Tensor, traits: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Return the (scenes, hops, directions, 4) answers, and all that is known at the best."""
+    def forward(self, matches: Tensor, context: Tensor, traits: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the (scenes, hops, directions, 5) answers, and all that is known at the best."""
         hidden = dense(matches, self.matches) + (traits @ self.traits + self.bias)[:, None]
-        hidden = hidden + (torch.cat([totals, scene], 2) @ self.context)[:, :, None]
+        hidden = hidden + (context @ self.context)[:, :, None]
         for block in self.blocks:
             hidden = block(hidden)
         highest = hidden.max(2).values
@@ -140,7 +139,7 @@ class Decoding(nn.Module):
         known = [
             each.take_along_dim(peak, 2)[:, :, 0] for each in (hidden, mixed, matches.detach())
         ]
-        return answers, torch.cat([*known, highest, totals, scene], 2)
+        return answers, torch.cat([*known, highest, context], 2)
 
 
 class Emphasis(nn.Module):
@@ -163,6 +162,7 @@ class Answers(NamedTuple):
     log_margin_deg: Tensor
     log_share: Tensor
     salience_logit: Tensor
+    confidence_logit: Tensor
     prominence_logit: Tensor
 
 
@@ -185,6 +185,7 @@ class Localizer(nn.Module):
         gains = self.emphasis(bands).view(-1, steering.CUES, 1, 1, layout.BANDS, 1)
         by_band = templates.unflatten(4, (layout.BANDS, -1)) * gains.movedim(0, 2)
         matches, totals = match(observation, trust, by_band.flatten(4))
-        answers, at_best = self.decoding(matches, totals, scene, traits)
-        density, margin, share, salience = answers.unbind(3)
-        return Answers(density, margin, share, salience, self.prominence(at_best))
+        context = torch.cat([totals, scene, matches[:, :, -1]], 2)
+        answers, at_best = self.decoding(matches[:, :, :-1], context, traits)
+        density, margin, share, salience, confidence = answers.unbind(3)
+        return Answers(density, margin, share, salience, confidence, self.prominence(at_best))

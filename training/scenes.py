@@ -26,6 +26,7 @@ _SOURCE_COUNT_SHARES = (18.0, 53.0, 15.0, 11.0, 3.0)
 _MOST_SOURCES = len(_SOURCE_COUNT_SHARES) - 1
 _CLOSEST_DEG = 14.0
 _LEAST_SHARE = 1e-3
+_AUDIBLE_SHARE = 0.33
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,17 @@ class Scenes:
         recent = ((hops >= hops[:, None]) & (hops <= hops[:, None] + HOLD_HOPS + 1)).float()
         return self._on_grid(self.present * (self.shares @ (recent / recent.sum(0))))
 
+    def audible(self) -> Tensor:
+        """Say whether a source has lately come near the level of all else, as (scenes, hops)."""
+        return _held((self.present & (self.shares > _AUDIBLE_SHARE)).any(1, keepdim=True))[:, 0]
+
     def _on_grid(self, weights: Tensor) -> Tensor:
         nearness = 1 - arc_deg(self.paths_deg[..., None], grid_deg(self.grid)) / STEP_DEG
         return (nearness.clamp(min=0) * weights[..., None]).sum(1)
+
+
+def _held(flags: Tensor) -> Tensor:
+    return max_pool1d(pad(flags.float(), (HOLD_HOPS, 0)), HOLD_HOPS + 1, 1) > 0
 
 
 def arc_deg(one_deg: Tensor, other_deg: Tensor | float) -> Tensor:
@@ -104,9 +113,9 @@ def _noise(stages: Stages, stage: Tensor) -> Tensor:
         shifted(clips[stage], torch.randint(CLIP_SAMPLES, (count,)))
         for clips in (stages.background, stages.hiss)
     )
-    return torch.lerp(
-        background, hiss, sometimes(0.92, amplitude(uniform(-50, -10, count, 1, 1)), 1)
-    )
+    only_hiss = torch.rand(count) < torch.where(stages.devices.rendered[stage], 0.3, 0.06)
+    share = torch.where(only_hiss, 1, amplitude(uniform(-50, -10, count)))
+    return torch.lerp(background, hiss, share[:, None, None])
 
 
 def _body(stages: Stages, stage: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -124,12 +133,12 @@ def _body(stages: Stages, stage: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 def _setup(devices: Devices, scene: Tensor, table: Tables, wrong: Tensor) -> Setup:
     """Draw the gains and what is known, for each piece of a `scene`."""
     count, kind, table = len(scene), devices.kind[scene], table.select(scene)
-    gain_db = sometimes(0.22, uniform(-9, 9, count), 0.6 * torch.randn(count))
-    gain_db = gain_db * ~devices.rendered[scene]
+    frontal, rendered = table.grid.mirrored, devices.rendered[scene]
+    gain_db = sometimes(0.22, uniform(-9, 9, count), 0.6 * torch.randn(count) * ~rendered)
+    gain_db = gain_db * ~(rendered & chance(0.8 * frontal, count))
     # Microphones that are placed by level are lost if a gain changes, so theirs stays.
     known_db = (gain_db + 0.3 * torch.randn(count)) * (kind >= ORTF)
     table = replace(table, level=table.level + NEPERS_PER_DB * known_db[:, None, None])
-    frontal = table.grid.mirrored
     unannounced = chance(0.52 * frontal, count) | (kind == MS)
     announced_head = ~unannounced & (kind == HUMAN) & chance(0.15 * frontal, count)
     size = torch.where(devices.kind >= XY, devices.width, devices.scale * HUMAN_HEAD_M)
@@ -149,7 +158,7 @@ def mix_scenes(stages: Stages, stage: Tensor, pieces: int, grid: Grid) -> Scenes
     gains[:, 0] = sounding[:, 0]
     body_gains, body_recorded, on_body = _body(stages, stage)
     hums = chance(0.07, count)
-    quiet = on_body.any(1) | hums | (stages.devices.rendered[stage] & chance(0.7, count))
+    quiet = on_body.any(1) | hums | (stages.devices.rendered[stage] & chance(0.5, count))
     snr_db = _snr_db(sounding.sum(1)) + quiet * uniform(0, 35, count)
 
     cast = torch.cat([places, SOURCES + torch.arange(2).expand(count, -1)], 1)
@@ -181,7 +190,7 @@ def mix_scenes(stages: Stages, stage: Tensor, pieces: int, grid: Grid) -> Scenes
     audio, heard, scored = as_recorded(cut(audio) * sensitivity + cut(hum))
     placeable = ~setup.miswired & (setup.kind != MS)
     active = cut(active) & heard[:, None] & placeable[:, None, None]
-    present = max_pool1d(pad(active.float(), (HOLD_HOPS, 0)), HOLD_HOPS + 1, 1) > 0
+    present = _held(active)
 
     left, right = sensitivity.unbind(1)
     weights = torch.stack([left * left, right * right, left * right, left * right])

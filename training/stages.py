@@ -32,7 +32,7 @@ _FFT_SAMPLES = 2 * _BLOCK_SAMPLES + 128
 _SOURCE_SHARES = {
     "speech": 52, "synthetic_speech": 3, "voices": 9, "animals": 6, "sounds": 10, "noise": 1,
     "noise_bursts": 3, "knocks": 5, "alarm": 7, "music": 2, "fan": 1, "whistle": 2.5, "sweep": 3.5,
-    "servo": 0.5,
+    "servo": 0.5, "coloured_noise": 2,
 }  # fmt: skip
 _BODY_SHARES = {"servo": 45, "speech": 30, "sounds": 10, "music": 5, "alarm": 5, "knocks": 5}
 _BACKGROUND_SHARES = {"speech": 64, "noise": 22, "coloured_noise": 12, "sounds": 3}
@@ -107,7 +107,7 @@ class _Paths:
         self._centre_deg = torch.where(behind, 180 - lateral_deg, lateral_deg)
         tilt_deg = sometimes(0.5, 4 * torch.randn(shape))
         self._elevation_deg = sometimes(
-            0.18 if grid.mirrored else 0.25, uniform(-35, 55, *shape), tilt_deg
+            0.18 if grid.mirrored else 0.3, uniform(-35, 55, *shape), tilt_deg
         )
         far_m = log_uniform(0.8, 3.2, stages, 1, 1) * uniform(0.8, 1.25, *shape)
         self.distances_m = sometimes(0.1, uniform(0.3, 0.8, *shape), far_m)

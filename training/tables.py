@@ -11,6 +11,7 @@ from earpoint.methods.contract import Grid
 from earpoint.methods.steered.candidates import CANDIDATES
 from earpoint.methods.steered.layout import FREQUENCIES_HZ, UNITS
 from earpoint.methods.steered.steering import NEPERS_PER_DB, unit_cues
+from earpoint.methods.steered.table import BASS_HZ
 from training.devices import HEAD, Devices, directions
 from training.draw import chance, choice, log_uniform, sometimes, uniform
 from training.frontend import Tables, grid_deg, unit_frequencies_hz
@@ -49,10 +50,21 @@ def _ripple(scenes: int, count: int, knots_in_frequency: int) -> Tensor:
     return smooth
 
 
+def _with_plain_bass(phase_rad: Tensor) -> Tensor:
+    """Do as `Table.repaired_phase_rad`. Rendered sound then keeps a fault that its table lacks."""
+    hertz = unit_frequencies_hz()
+    above = ((hertz >= BASS_HZ) & (hertz < 1.5 * BASS_HZ)).float()
+    return torch.where(
+        hertz < BASS_HZ, (phase_rad @ above / (hertz @ above))[..., None] * hertz, phase_rad
+    )
+
+
 def calibrated(grid: Grid, devices: Devices) -> Tables:
     """Measure each device at some azimuths, with errors, and interpolate between them."""
     count, azimuths_deg, hertz = len(devices.kind), grid_deg(grid), unit_frequencies_hz()
-    on_head, recorded = devices.kind <= HEAD, chance(0.2, count)
+    # Who renders sound through a head's responses mostly calibrates from the same ones.
+    exact = devices.rendered & chance(0.8, count)
+    on_head, recorded = devices.kind <= HEAD, chance(0.2, count) & ~exact
     spacing = torch.where(
         recorded, choice(_RECORDED_SHARES, count), choice(_MEASURED_SHARES, count)
     )
@@ -68,11 +80,11 @@ def calibrated(grid: Grid, devices: Devices) -> Tables:
     share = ((azimuths_deg - below_deg) / spacing_deg)[..., None]
 
     other_make = sometimes(0.5, sometimes(0.8, uniform(0, 0.6, count), uniform(0.6, 1, count)))
+    other_make = other_make * ~exact
     measured = devices.remeasured(other_make * on_head)
     turned_deg = other_make[:, None] * torch.randn(count, 1)
-    apparent_deg = (
-        azimuths_deg + _MISS_PER_GAP * gaps_deg * _ripple(count, len(azimuths_deg), 1)[..., 0]
-    )
+    missed_deg = _MISS_PER_GAP * gaps_deg * _ripple(count, len(azimuths_deg), 1)[..., 0]
+    apparent_deg = azimuths_deg + missed_deg * (recorded | ~on_head)[:, None]
     every_deg = torch.cat([apparent_deg, knots_deg.flatten(1)], 1) + turned_deg
     tilt_deg = 8 * other_make[:, None] * torch.randn(count, 1)
     tilt_deg = tilt_deg * every_deg.deg2rad().cos().abs()
@@ -84,12 +96,21 @@ def calibrated(grid: Grid, devices: Devices) -> Tables:
         return torch.where(on_head[:, None, None], torch.lerp(below, above, share), there)
 
     real, imaginary = between(remainder * gains.prod(0).sign())
-    phase_rad = imaginary.atan2(real) + 2 * torch.pi * hertz * delay_s.chunk(3, 1)[0]
+    lateral_rad = (every_deg - turned_deg).deg2rad().sin().asin()[..., None]
+    path = lateral_rad + lateral_rad.sin()
+    law_s = path * (path * delay_s).sum(1, keepdim=True) / path.square().sum(1, keepdim=True)
+    delay_s = torch.where(
+        (on_head & ~recorded)[:, None, None],
+        law_s.chunk(3, 1)[0] + between(delay_s - law_s),
+        delay_s.chunk(3, 1)[0],
+    )
+    phase_rad = imaginary.atan2(real) + 2 * torch.pi * hertz * delay_s
+    phase_rad = torch.where(exact[:, None, None], _with_plain_bass(phase_rad), phase_rad)
     left, right = gains.square() + 1e-3 * ~on_head[:, None, None]
     level = between((left / right).log())
 
     error = torch.where(recorded, uniform(0.35, 1.3, count), log_uniform(0.04, 0.9, count))
-    error = (error * torch.where(on_head | recorded, 1, 0.4))[:, None, None]
+    error = (error * torch.where(on_head | recorded, 1, 0.4) * ~exact)[:, None, None]
     size = count, len(azimuths_deg)
     growth = (hertz / 2000).sqrt().clamp(max=1.3)
     late_s = 8e-6 * (torch.randn(count, 1, 1) + _ripple(*size, 1))

@@ -106,3 +106,10 @@ def test_a_sound_servers_32_channels_are_not_believed(
     )
     monkeypatch.setitem(sys.modules, "sounddevice", portaudio)
     assert input_devices()[0].channels == channels
+
+
+def test_a_reader_is_woken_only_when_it_has_something_to_do():
+    live = LiveInput(ramp(1, paced=True))
+    live.next_wake = lambda sample: sample + 1000
+    with live:
+        assert [len(block) for block in live.blocks()] == [400, *[1200] * 6, 400]

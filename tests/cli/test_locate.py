@@ -213,6 +213,9 @@ def test_a_small_batch_starts_no_workers(locate, monkeypatch):
 
 @pytest.mark.usefixtures("small_blocks")
 def test_memory_does_not_grow_with_the_file(sounds, monkeypatch):
+    # With a second thread, the peak depends on how the two happen to overlap.
+    monkeypatch.setattr("earpoint.locating.job._WORTH_A_THREAD_SAMPLES", 2**40)
+
     def peak_bytes(repeats):
         soundfile.write("long.wav", np.tile(sounds["left.wav"].audio, (repeats, 1)), 16_000)
         tracemalloc.start()

@@ -114,3 +114,23 @@ def test_muting_hides_a_motor_and_keeps_times_and_tracks():
     assert {estimate.source for estimate in heard} == {1}
     assert [estimate for estimate in heard if 1.55 < estimate.time_s < 2.4] == []
     assert heard[0].time_s < 1 < 3 < heard[-1].time_s
+
+
+@pytest.mark.parametrize("rate_hz", [8_000, 16_000, 44_100, 96_000])
+def test_a_stream_knows_which_sample_brings_its_next_estimate(rate_hz):
+    stream, pushed = earpoint.load().stream(rate_hz), 0
+    for _ in range(7):
+        due = stream.next_estimate_after(pushed)
+        assert not stream.push(np.zeros((due - pushed - 1, 2)))
+        assert len(stream.push(np.zeros((1, 2)))) == 1
+        pushed = due
+
+
+@pytest.mark.parametrize("look_ahead", [False, True])
+def test_a_second_thread_changes_no_estimate(look_ahead):
+    audio = np.concatenate([scene(azimuth_deg, 4).audio for azimuth_deg in (40, -20, 5) * 3])
+    blocks = np.array_split(audio, 7)
+    one, other = (earpoint.load().stream(44_100 / 3, look_ahead=look_ahead) for _ in range(2))
+    assert list(one.push_all(blocks)) == [other.push(block) for block in blocks]
+    assert one.flush() == other.flush()
+    assert len(one.sources) == 3

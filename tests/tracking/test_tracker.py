@@ -13,7 +13,7 @@ from earpoint.tracking.tracker import Tracker
 from earpoint.util.options import settle_options
 
 HOP_S = 0.064
-THRESHOLDS = Thresholds(start={"confidence": 0.8}, keep={"confidence": 0.45})
+THRESHOLDS = Thresholds(start={"mass": 0.8}, keep={"mass": 0.45})
 
 
 def follow(frames, grid=FRONT, yaws_deg=None, thresholds=THRESHOLDS, measures=None, **options):
@@ -258,3 +258,20 @@ def test_a_sound_that_stays_vague_is_reported_with_its_margin():
     assert numbers(rows) == [None] * 4 + [1] * 6
     assert (source.confidence, source.margin_deg) == pytest.approx((0.2, 50))
     assert not follow(frames, thresholds=thresholds, measures={"heard": everywhere / 2})[1]
+
+
+@pytest.mark.parametrize(("mass", "options"), [(0.95, {}), (0.3, {"min_confidence": 0})])
+def test_an_answer_that_was_taken_back_is_not_the_summary_however_loud(mass, options):
+    thresholds = Thresholds(THRESHOLDS.start, THRESHOLDS.keep, shortest_s=0.3)
+    levels_db = np.array([-10] * 3 + [-40] * 3)[:, None] + 0 * FRONT.azimuths_deg
+    frames, measures = [{-40: mass}] * 3 + [{60: mass}] * 3, {"level_db": levels_db}
+    _, sources = follow(frames, thresholds=thresholds, measures=measures, **options)
+    assert [source.azimuth_deg for source in sources] == pytest.approx([60])
+
+
+def test_a_method_may_state_its_own_confidence_which_a_forced_side_then_lowers():
+    measures = {"confidence": np.full((1, len(CIRCLE.azimuths_deg)), 0.9)}
+    (doubtful,), _ = follow([{30: 0.6, 150: 0.3}], CIRCLE, measures=measures)
+    (forced,), _ = follow([{30: 0.6, 150: 0.3}], CIRCLE, measures=measures, min_confidence=0)
+    assert (doubtful.mirror_deg, doubtful.confidence) == pytest.approx((150, 0.9))
+    assert (forced.mirror_deg, forced.confidence) == (None, pytest.approx(0.6))

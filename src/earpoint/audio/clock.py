@@ -13,6 +13,7 @@ _SETTLING_S = 0.3
 _FASTEST_DRIFT = 1e-3
 """Of a converter's clock against the computer's, in seconds for each second."""
 _AHEAD_OF_TIME_S = 3.0
+_EARLY_S = 0.002
 
 
 class Arrival(NamedTuple):
@@ -63,6 +64,7 @@ class CaptureClock:
         self._least_lag_s = math.inf
         self._settling_from = 0
         self._late_s = _LATE_S
+        self._keeps_time = False
 
     def place(self, arrival: Arrival) -> list[Capture]:
         """Return the blocks whose time is now known. A device's late ones are held until then."""
@@ -72,6 +74,7 @@ class CaptureClock:
         self._first_at_s = min(self._first_at_s, arrival.at_s)
         if heard_s > arrival.at_s - self._first_at_s + _AHEAD_OF_TIME_S:
             self.live = False
+        self._keeps_time = self.live and arrival.at_s - heard_s > self._origin_s - _EARLY_S
         if self.live:
             drift_s = 0 if self._held else _FASTEST_DRIFT * len(arrival.audio) / self._rate_hz
             self._origin_s = min(self._origin_s + drift_s, arrival.at_s - heard_s)
@@ -90,6 +93,11 @@ class CaptureClock:
             self._account_for(min(lag_s, self._least_lag_s))
         self._least_lag_s, self._late_s = math.inf, _LATE_S
         return self._release()
+
+    def wait_s(self, sample: int) -> float:
+        """Return how long a sample is still to come, or 0 where audio has just come early."""
+        due_s = self._origin_s + sample / self._rate_hz
+        return max(due_s - time.monotonic(), 0.0) if self._keeps_time else 0.0
 
     def _account_for(self, missing_s: float) -> None:
         if not self._can_lose:

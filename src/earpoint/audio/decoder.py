@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -63,7 +64,7 @@ class RawPcm:
         if self.channels < 1:
             raise EarpointError(f"raw audio needs 1 channel or more; got {self.channels}")
 
-    @property
+    @cached_property
     def frame_bytes(self) -> int:
         return self.channels * int(self.encoding.strip("usfle")[-2:]) // 8
 
@@ -90,8 +91,9 @@ class RawPcm:
 
 def scaled(samples: NDArray[Any]) -> Floats:
     """Return floats or signed integers as float32, several times as fast as libsndfile."""
-    full_scale = 2.0 ** (8 * samples.itemsize - 1) if samples.dtype.kind == "i" else 1.0
-    floats: Floats = np.multiply(samples, 1 / full_scale, dtype=np.float32)
+    if samples.dtype.kind == "f":
+        return samples.astype(np.float32)
+    floats: Floats = np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
     return floats
 
 

@@ -89,6 +89,7 @@ class HopCutter:
         self, rate_in_hz: float, rate_out_hz: float, hop_samples: int, first_hops: int = 1
     ) -> None:
         self._hop_samples, self._step = hop_samples, step_between(rate_in_hz, rate_out_hz)
+        self._samples_in_to_hops = (hop_samples * self._step).as_integer_ratio()
         self._first_samples = first_hops * hop_samples
         self._resampler = _Queue() if self._step == 1 else Resampler(self._step)
         self._last: Floats = np.zeros((0, 2), np.float32)
@@ -105,6 +106,12 @@ class HopCutter:
         if self._samples_out + ready < self._first_samples:
             ready = 0
         return self._take(audio, ready - ready % self._hop_samples)
+
+    def next_hop_after(self, samples_in: int) -> int:
+        """Return the least input, counted from the start, that gives a hop more than this much."""
+        reach, (samples, hops) = self._resampler.reach, self._samples_in_to_hops
+        whole = max(samples_in - reach, 0) * hops // samples
+        return reach + math.ceil((whole + 1) * samples / hops)
 
     def flush(self) -> Floats:
         """Return the rest, filled up to a whole hop."""

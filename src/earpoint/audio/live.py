@@ -1,5 +1,6 @@
 """Live audio that never waits for its reader: what has grown old is dropped instead."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -10,7 +11,7 @@ import numpy as np
 
 from earpoint.audio.clock import Arrival, Capture, CaptureClock
 from earpoint.audio.files import AudioInput
-from earpoint.audio.microphone import BLOCK_S, Microphone
+from earpoint.audio.microphone import Microphone
 from earpoint.audio.recorder import Recorder
 from earpoint.util.arrays import Floats
 
@@ -35,8 +36,9 @@ class LiveInput:
         When the first sample was captured, as the latest block tells it.
     on_loss
         Called with the seconds that were lost, before the block that follows them.
-    wake_at_sample
-        The reader has nothing to do before this sample, so blocks are gathered until then.
+    next_wake
+        Given a sample, it returns the next one at which the reader has something to do. Waking
+        costs as much as the work, so both threads sleep until then. The filling thread calls it.
     """
 
     frames = None
@@ -51,18 +53,20 @@ class LiveInput:
         self.name = source.name
         self.sample_rate_hz = source.sample_rate_hz
         self.origin_unix_s = time.time()
-        self.wake_at_sample = 0.0
+        self.next_wake: Callable[[int], int] = lambda sample: sample
         self.on_loss: Callable[[float], None] = lambda _: None
         if isinstance(source, Microphone):
-            self._arrivals = source.arrivals()
+            self._arrivals, self._room_samples = source.arrivals(), math.inf
         else:
-            self._arrivals = _pipe_arrivals(source)
+            self._arrivals = (Arrival(block, time.monotonic()) for block in source.blocks())
+            self._room_samples = 0
         self._clock = CaptureClock(self.sample_rate_hz, can_lose=isinstance(source, Microphone))
         self._last_sample = None if duration_s is None else round(duration_s * self.sample_rate_hz)
         self._recorder = recorder
         self._changed = threading.Condition()
-        self._waiting: deque[tuple[float, Capture]] = deque()
+        self._waiting: deque[tuple[float, list[Capture]]] = deque()
         self._gathered: list[Capture] = []
+        self._wake_sample = 0
         self._ended = False
         self._failure: Exception | None = None
 
@@ -75,6 +79,7 @@ class LiveInput:
         self.stop()
         # The thread may outlast the program, and must not keep the reader's objects alive.
         del self.on_loss
+        self.next_wake = lambda sample: sample
 
     def stop(self) -> None:
         """End the blocks, after those that are waiting."""
@@ -86,32 +91,28 @@ class LiveInput:
     def blocks(self) -> Iterator[Floats]:
         """Yield the source's blocks."""
         next_sample = 0
-        while capture := self._take():
-            self.origin_unix_s = capture.origin_unix_s
-            if capture.start_sample > next_sample:
-                self.on_loss((capture.start_sample - next_sample) / self.sample_rate_hz)
-            next_sample = capture.end_sample
-            yield capture.audio
+        while captures := self._take():
+            self.origin_unix_s = captures[-1].origin_unix_s
+            if captures[0].start_sample > next_sample:
+                self.on_loss((captures[0].start_sample - next_sample) / self.sample_rate_hz)
+            next_sample = captures[-1].end_sample
+            yield np.concatenate([capture.audio for capture in captures])
         if self._failure is not None:
             raise self._failure
 
-    def _take(self) -> Capture | None:
+    def _take(self) -> list[Capture]:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._ended)
             self._changed.notify()
             if not self._waiting:
                 self._release()
-            return self._waiting.popleft()[1] if self._waiting else None
+            return self._waiting.popleft()[1] if self._waiting else []
 
     def _release(self) -> None:
         """Queue the gathered blocks as one."""
         if self._gathered:
-            first, last = self._gathered[0], self._gathered[-1]
-            audio = np.concatenate([capture.audio for capture in self._gathered])
-            self._waiting.append(
-                (time.monotonic(), last._replace(audio=audio, start_sample=first.start_sample))
-            )
-            self._gathered.clear()
+            self._waiting.append((time.monotonic(), self._gathered))
+            self._gathered = []
             self._changed.notify()
 
     def _pump(self) -> None:
@@ -121,6 +122,11 @@ class LiveInput:
                     self._offer(capture)
                 if self._ended:
                     break
+                # A full pipe would stall its sender, so it is left no more than it has held.
+                self._room_samples = max(self._room_samples, len(arrival.audio))
+                room_s = self._room_samples / self.sample_rate_hz
+                if wait_s := min(self._clock.wait_s(self._wake_sample), room_s):
+                    time.sleep(wait_s)
         except Exception as failure:  # The reader raises it, after the audio that came before.
             self._failure = failure
         finally:
@@ -148,17 +154,6 @@ class LiveInput:
                 self._release()
             self._gathered.append(capture)
             self._ended = is_last
-            if is_last or capture.end_sample >= self.wake_at_sample:
+            if is_last or capture.end_sample >= self._wake_sample:
+                self._wake_sample = self.next_wake(capture.end_sample)
                 self._release()
-
-
-def _pipe_arrivals(pipe: AudioInput) -> Iterator[Arrival]:
-    """Gather a trickle into blocks as long as a device's."""
-    gathered: list[Floats] = []
-    for block in pipe.blocks():
-        gathered.append(block)
-        if sum(map(len, gathered)) >= BLOCK_S * pipe.sample_rate_hz:
-            yield Arrival(np.concatenate(gathered), time.monotonic())
-            gathered.clear()
-    if gathered:
-        yield Arrival(np.concatenate(gathered), time.monotonic())

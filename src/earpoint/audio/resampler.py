@@ -9,7 +9,6 @@ from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from earpoint.util.arrays import Floats
 
@@ -60,15 +59,16 @@ class Resampler:
         ears[:, held:] = 0
         ear_bytes, sample_bytes = ears.strides
         strides = (ear_bytes, self._stride * sample_bytes, period_in * sample_bytes, sample_bytes)
-        windows = as_strided(ears, (2, groups, periods, window), strides)
+        windows = np.ndarray((2, groups, periods, window), np.float32, ears, strides=strides)
         products = np.empty((2, periods, groups, _OUTPUTS_PER_PRODUCT), np.float32)
         np.matmul(windows, self._kernels, out=products.swapaxes(1, 2))
         outputs = products.reshape(2, periods, -1)[..., : self._period].reshape(2, -1)
-        left, right = outputs[:, self._done : self._done + count]
+        audio = np.empty((count, 2), np.float32)
+        audio[:, 0], audio[:, 1] = outputs[:, self._done : self._done + count]
 
         finished, self._done = divmod(self._done + count, self._period)
         self._waiting = [ears[:, finished * period_in : held].copy().T]
-        return np.column_stack([left, right])
+        return audio
 
 
 @lru_cache(maxsize=4)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from earpoint.audio.convolution import SINGLE_PRECISION
 from earpoint.util.arrays import Complexes, Floats
@@ -24,7 +23,7 @@ def stft(audio: Floats, window: Floats, hop_samples: int) -> Complexes:
     channels = np.ascontiguousarray(audio.T)
     shape = len(channels), count_frames(len(audio), len(window), hop_samples), len(window)
     strides = channels.strides[0], hop_samples * channels.itemsize, channels.itemsize
-    frames = as_strided(channels, shape, strides, writeable=False)
+    frames = np.ndarray(shape, channels.dtype, channels, strides=strides)
     return np.fft.rfft(frames * window, norm=SINGLE_PRECISION)
 
 

@@ -16,6 +16,7 @@ from earpoint.locating.listen import Listener, ListenOptions, listen
 from earpoint.output.rows import RowWriter
 from earpoint.tracking.estimates import Estimate, Segment, column_names
 from earpoint.util.options import declared_options
+from earpoint.util.process import one_blas_thread
 
 Sink = Callable[[list[Estimate]], None]
 
@@ -68,6 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
             sinks.append(_open_view(listener, arguments.format, resources))
         else:
             _print_utterances(listener, arguments.format)
+        resources.enter_context(one_blas_thread)  # once, and not for every hop
         for estimates in listener.moments():
             if isinstance(estimates, list):
                 for sink in sinks:

@@ -122,7 +122,7 @@ def separating(
         most, least = job.options["sources"], job.options["min_confidence"]
         job = replace(job, options=unfiltered(job.options))
         run, reported = Pass(job, audio, on_heard=extractor.add_estimates, look_ahead=True), 0.0
-        run.on_block = extractor.add_audio
+        run.on_block = lambda block: extractor.add_audio(run.stream.ears(block))
         for _ in run:
             on_progress(_LOCATING_SHARE * (run.share_read - reported))
             reported = run.share_read

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from numpy.typing import ArrayLike
 
@@ -17,7 +17,7 @@ from earpoint.locating.overview import EvidencePool
 from earpoint.models.model import Model, as_model
 from earpoint.tracking.estimates import Estimate
 from earpoint.tracking.options import TrackingOptions
-from earpoint.tracking.yaw import YawOverTime
+from earpoint.tracking.yaw import YawOverTime, yaws_at
 from earpoint.util.arrays import Floats
 from earpoint.util.files import PathLike
 from earpoint.util.options import settle_options
@@ -26,6 +26,7 @@ from earpoint.util.process import keep_spare_memory
 Yaw: TypeAlias = YawOverTime | PathLike | ArrayLike
 
 _SETTLING_S = 4.0
+_WORTH_A_THREAD_SAMPLES = 2**20
 
 
 class RecordingOptions(TrackingOptions, SpanOptions, PlaybackOptions, total=False):
@@ -67,7 +68,7 @@ class Pass:
     """One pass over an open input. Iterating gives the estimates of each block in turn.
 
     Each wiring fault becomes an `EarpointWarning` as soon as it is found. `hooks` go to the stream,
-    and `on_block` gets the audio just before the stream does.
+    and `on_block` gets each block before the stream does.
     """
 
     def __init__(
@@ -112,13 +113,13 @@ class Pass:
             from earpoint.audio.playback.canceller import without_playback
 
             blocks = without_playback(blocks, audio.sample_rate_hz)
-        for block in blocks:
-            self.frames_read += len(block)
-            self.on_block(self.stream.ears(block))
-            try:
-                estimates = self.stream.push(block, self.yaw)
-            except EarpointError as error:
-                raise EarpointError(f"{self._audio.name}: {error}") from None
+        blocks = map(self._take, blocks)
+        samples = audio.frames and self._span.samples(audio.frames, audio.sample_rate_hz)
+        if samples and samples > _WORTH_A_THREAD_SAMPLES:
+            pushed = self.stream.push_all(blocks, self.yaw and self._yaws_deg)
+        else:
+            pushed = (self.stream.push(block, self.yaw and self._yaws_deg) for block in blocks)
+        for estimates in pushed:
             yield self.unless_spoiled(estimates)
             self._report_findings()
             if self.duration_s > _SETTLING_S and estimates and estimates[-1].source:
@@ -131,6 +132,17 @@ class Pass:
             self._tell_microphones()
         elif not self._reported:
             warn(Remark(f"{audio.name}: sound is heard but gets no angle: {why}"))
+
+    def _take(self, block: Floats) -> Floats:
+        self.frames_read += len(block)
+        self.on_block(block)
+        return block
+
+    def _yaws_deg(self, times_s: Floats) -> Floats:
+        try:
+            return yaws_at(cast(YawOverTime, self.yaw), times_s)
+        except EarpointError as error:
+            raise EarpointError(f"{self._audio.name}: {error}") from None
 
     def _check_yaw(self, length_s: float | None) -> None:
         """Refuse a log that belongs to other audio, before any row if the length is known."""

@@ -18,7 +18,7 @@ from earpoint.audio.files import STDIN, AudioInput, open_audio
 from earpoint.audio.limits import WithPlayback
 from earpoint.audio.live import LiveInput
 from earpoint.audio.microphone import Microphone, choose_device, input_devices
-from earpoint.audio.playback.settings import PlaybackOptions
+from earpoint.audio.playback.settings import PlaybackOptions, block_samples
 from earpoint.audio.recorder import Recorder, check_recording_path
 from earpoint.errors import EarpointError, warn
 from earpoint.locating.job import Job, Pass, prepare_job
@@ -33,7 +33,6 @@ from earpoint.util.files import Closing, PathLike
 from earpoint.util.options import Option, settle_options, shows_options
 
 _MOST_YAW_READINGS = 4096
-_RESAMPLING_S = 0.005
 
 
 class ListenOptions(TrackingOptions, PlaybackOptions, total=False):
@@ -140,7 +139,7 @@ class Listener(Closing):
     ) -> None:
         self.name, self.sample_rate_hz = live.name, live.sample_rate_hz
         self.lost_s = 0.0
-        self.on_block: Callable[[Floats], Any] = lambda _: None
+        self.on_block: Callable[[Floats], Any] | None = None
         self.on_utterance: Callable[[Path, Segment], Any] = lambda *_: None
         self._live, self._gives_turns = live, turns
         self._turns: deque[Segment] = deque()
@@ -161,13 +160,14 @@ class Listener(Closing):
         self._yaw_readings: deque[tuple[float, float]] = deque(maxlen=_MOST_YAW_READINGS)
         self._yaw_log, self._yaw_time_s = YawLog(), -math.inf
         self._muted_until_unix_s = -math.inf
-        self._hop_s = job.model.method.framing.hop_s
+        self._has_playback = isinstance(job.channels, WithPlayback)
         self._clock = WallClock()
         self._moments = self._follow()
         self._items: Iterator[Estimate | Segment] = (
             item for each in self._moments for item in (each if isinstance(each, list) else [each])
         )
         live.on_loss, self._pass.on_block = self._skip, self._prepare
+        live.next_wake = self._next_wake
         resources.enter_context(live)
         self._resources = resources.pop_all()
 
@@ -264,15 +264,22 @@ class Listener(Closing):
             self._yaw_time_s = max(self._yaw_time_s, unix_time_s - self._live.origin_unix_s)
             self._yaw_log.add(self._yaw_time_s, yaw_deg)
             self._pass.yaw = self._yaw_log
-        # Waking costs as much as the work, so sleep until the method's next hop is whole.
-        hops = (self._pass.duration_s - _RESAMPLING_S) // self._hop_s + 1
-        self._live.wake_at_sample = (hops * self._hop_s + self.lost_s) * self.sample_rate_hz
         start_s = self._pass.duration_s + self.lost_s - len(block) / self.sample_rate_hz
         self.stream.muted = self._live.origin_unix_s + start_s < self._muted_until_unix_s
         if self._utterances:
             self._utterances.settle(self.stream.settled_s)
-            self._utterances.extractor.add_audio(block)
-        self.on_block(block)
+            self._utterances.extractor.add_audio(self.stream.ears(block))
+        if self.on_block:
+            self.on_block(self.stream.ears(block))
+
+    def _next_wake(self, sample: int) -> int:
+        """Return the sample that completes the method's next hop."""
+        lost = round(self.lost_s * self.sample_rate_hz)
+        if not self._has_playback:
+            return lost + self.stream.next_estimate_after(sample - lost)
+        block = block_samples(self.sample_rate_hz)  # The canceller holds one whole block back.
+        due = self.stream.next_estimate_after(((sample - lost) // block - 1) * block)
+        return lost + (math.ceil(due / block) + 1) * block
 
     def _skip(self, lost_s: float) -> None:
         self.lost_s += lost_s

@@ -103,8 +103,9 @@ class Frames:
         time, that is its posterior times the probability that any is present. It stays above zero
         at the best direction, however unlikely a source is, so that a guess can be forced.
     measures : (frames, directions) each
-        Whatever else the method knows, by name. Each peak reads them at its own direction. Three
-        names have a meaning: "margin_deg", "level_db", and "salience", by which peaks are ordered.
+        Whatever else the method knows, by name. Each peak reads them at its own direction. Four
+        names have a meaning: "margin_deg", "level_db", "salience", by which peaks are ordered, and
+        "confidence", which is stated in place of the peak's mass.
     """
 
     density: Floats
@@ -126,12 +127,12 @@ class Frames:
 class Thresholds:
     """The least that a peak needs for a source to appear, and for it to stay.
 
-    Each is by name: "confidence", or any of the method's `Frames.measures`. `vague` is what the
-    best peak needs to be reported although it reaches neither: something is there, wherever it is.
-    `side` is the least probability at which front is told from back. A method that holds even a
-    click for longer than `shortest_s` says so, and briefer tracks stay out of the summary. A peak
-    whose margin is over `widest_deg` is too doubtful to start, and at twice that, to stay. The
-    confidence that is then stated is one less the doubt raised to `doubt_power`.
+    Each is by name: "mass", the density within 10 degrees, or any of the method's
+    `Frames.measures`. `vague` holds the measures with which the best peak is reported although it
+    reaches neither: something is there, wherever it is. `side` is the least probability at which
+    front is told from back. A method that holds even a click for longer than `shortest_s` says so:
+    a briefer track is then an answer that it took back, and stays out of the summary. A peak whose
+    margin is over `widest_deg` is too doubtful to start, and at twice that, to stay.
     """
 
     start: Mapping[str, float]
@@ -140,7 +141,6 @@ class Thresholds:
     side: float = 0.95
     shortest_s: float = 0.0
     widest_deg: float = math.inf
-    doubt_power: float = 1.0
 
 
 class Analyzer(ABC):
@@ -149,10 +149,11 @@ class Analyzer(ABC):
     microphones: Microphones | None = None
     """What it takes the microphones for, if it learns that from the sound."""
 
-    def preview(self, audio: Floats) -> bool:
-        """Hear hops before any is analyzed, and say whether more would still change the first.
+    def preview(self, audio: Floats, *, may_wait: bool) -> bool:
+        """Do for some hops whatever needs nothing from `analyze`, which may be at work meanwhile.
 
-        The same runs of hops must then go to `analyze`, in the same order.
+        The same runs of hops must then go to `analyze`, in the same order. With `may_wait`, none
+        has yet; then say whether more hops would still change the first.
         """
         return False
 

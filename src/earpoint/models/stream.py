@@ -1,7 +1,7 @@
 """The streaming core: blocks of audio in, estimates out. Files run through it too."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +24,8 @@ from earpoint.tracking.options import TrackingOptions, unfiltered
 from earpoint.tracking.tracker import Tracker
 from earpoint.tracking.yaw import YawLog, YawOverTime, yaws_at
 from earpoint.util.arrays import Floats
-from earpoint.util.process import one_blas_thread, small_numpy_buffers
+from earpoint.util.pipeline import one_ahead
+from earpoint.util.process import one_blas_thread
 
 if TYPE_CHECKING:
     from earpoint.audio.playback.canceller import EchoCanceller
@@ -97,7 +98,7 @@ class Stream:
         self._hops_out = 0
         self._skipped_s = 0.0
         self._flushed = self._heard = False
-        self._previewing = self._look_ahead
+        self._waits = self._look_ahead
         self._held: list[Floats] = []
 
     def push(
@@ -139,7 +140,21 @@ class Stream:
             end_s = (self._samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
             self._yaw_log.add(end_s, head_yaw_deg)
             self._yaw = self._yaw_log
-        return self._estimate(self._cutter.push(self._clean(audio, played)))
+        return self._estimate(self._preview(self._cutter.push(self._clean(audio, played))))
+
+    def push_all(
+        self, blocks: Iterable[ArrayLike], head_yaw_deg: YawOverTime | None = None
+    ) -> Iterator[list[Estimate]]:
+        """Yield what `push` gives for each of some long blocks, while a thread starts on the next.
+
+        Unlike there, a block's buffer must not be reused.
+        """
+        self._yaw = head_yaw_deg or self._yaw
+
+        def start(audio: Floats) -> list[Floats]:
+            return self._preview(self._cutter.push(self._clean(audio, None)))
+
+        return map(self._estimate, one_ahead(start, map(self.ears, blocks)))
 
     def flush(self) -> list[Estimate]:
         """End the stream and return its last estimates."""
@@ -148,7 +163,7 @@ class Stream:
         self._flushed = True
         rest = np.zeros((0, 2), np.float32) if self._canceller is None else self._canceller.flush()
         rest = self._cutter.push(self._muter.apply(rest))
-        estimates = self._estimate(np.concatenate([rest, self._cutter.flush()]))
+        estimates = self._estimate(self._preview(np.concatenate([rest, self._cutter.flush()])))
         if self._diarizer:
             end_s = self._cutter.samples_in / self.sample_rate_hz + self._skipped_s
             estimates += self._diarizer.flush(end_s)
@@ -159,6 +174,10 @@ class Stream:
         """Return a block as it is located: float32 left and right, decoded if it is mid/side."""
         audio, known = as_ears(block), self._method.microphones
         return audio @ _MID_SIDE if known is not None and known.kind == "ms" else audio
+
+    def next_estimate_after(self, samples: int) -> int:
+        """Return how many samples in all bring the first estimate that `samples` do not."""
+        return self._cutter.next_hop_after(samples)
 
     def skip(self, duration_s: float) -> None:
         """Note that audio was lost, so that later time stamps stay true."""
@@ -240,22 +259,33 @@ class Stream:
             audio = self._canceller.push(audio, silence if played is None else played)
         return self._muter.apply(audio)
 
-    def _estimate(self, audio: Floats) -> list[Estimate]:
+    def _preview(self, audio: Floats) -> list[Floats]:
+        """Cut hops into the method's runs, and return them unless it is still looking ahead."""
         framing = self._method.framing
         samples = framing.hops_per_call * framing.hop_samples
         parts = [audio[start : start + samples] for start in range(0, len(audio), samples)]
-        if self._previewing:
-            parts = self._after_preview(parts)
-            audio = np.concatenate([audio[:0], *parts])
+        if not parts and not self._flushed:
+            return []
+        with one_blas_thread:
+            for part in parts:
+                self._waits &= self._analyzer.preview(part, may_wait=self._waits)
+        if self._waits and not self._flushed:
+            self._held += map(np.copy, parts)  # The caller may reuse its buffer.
+            return []
+        parts, self._held = self._held + parts, []
+        return parts
+
+    def _estimate(self, parts: list[Floats]) -> list[Estimate]:
         if not parts:
             return []
+        framing, audio = self._method.framing, np.concatenate(parts)
         hops = len(audio) // framing.hop_samples
         ends_s = (self._hops_out + np.arange(1, hops + 1)) * framing.hop_s
         # Until a method's window has filled, a frame describes the middle of what there is.
         times_s = np.maximum(ends_s - framing.lag_s, (ends_s - framing.hop_s) / 2) + self._skipped_s
         self._hops_out += hops
         yaws_deg = None if self._yaw is None else yaws_at(self._yaw, times_s)
-        with one_blas_thread, small_numpy_buffers():
+        with one_blas_thread:
             frames = self._analyze(parts, self._turns_deg(yaws_deg))
             faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
@@ -283,16 +313,6 @@ class Stream:
             turn = turns.pop(0)
             if self._on_segment:
                 self._on_segment(turn)
-
-    def _after_preview(self, parts: list[Floats]) -> list[Floats]:
-        """Hold audio back while the analyzer looks ahead, and then return all of it."""
-        with one_blas_thread, small_numpy_buffers():
-            wants_more = all(self._analyzer.preview(part) for part in parts)
-        self._held += map(np.copy, parts)  # The caller may reuse its buffer.
-        if wants_more and not self._flushed:
-            return []
-        parts, self._held, self._previewing = self._held, [], False
-        return parts
 
     def _analyze(self, parts: list[Floats], turns_deg: Floats | None) -> Frames:
         frames, first = [], 0

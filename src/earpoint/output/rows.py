@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import call
 from typing import Any, NamedTuple, Self, TextIO
 
 import numpy as np
@@ -87,15 +88,14 @@ class RowWriter:
         """Write rows, one value for each column, and flush them."""
         if not (rows := list(rows)):
             return
-        columns = zip(self._formatters, zip(*rows, strict=True), strict=True)
-        cells = list(zip(*(map(formatter, values) for formatter, values in columns), strict=True))
+        cells = [[*map(call, self._formatters, row)] for row in rows]
         if self.format == "table":
             self._fit_table(rows, cells)
         self.write_lines(self._join(cells))
 
     def write_named(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Write rows from which each column picks its value by name. A missing one is empty."""
-        self.write([row.get(column) for column in self._columns] for row in rows)
+        self.write([[*map(row.get, self._columns)] for row in rows])
 
     def write_records(self, records: Sequence[NamedTuple], **texts: str) -> None:
         """Write named tuples of one kind, with text that they all share."""

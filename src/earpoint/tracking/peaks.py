@@ -1,6 +1,8 @@
 """Finding the sources in each frame of evidence."""
 
 from collections.abc import Mapping
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,7 @@ from earpoint.tracking.estimates import Evidence
 from earpoint.util.arrays import Flags, Floats, Integers
 
 MOST_PEAKS = 6
-# The blur that finds peaks keeps more than this share of any peak's confidence.
+# The blur that finds peaks keeps more than this share of any peak's mass.
 _LEAST_BLURRED_SHARE = 0.35
 # A peak and its twin are two sources only if they add up to clearly more than one.
 _MOST_OF_ONE_SOURCE = 1.3
@@ -77,30 +79,31 @@ class PeakFinder:
         start, keep, vague = self._thresholds.start, self._thresholds.keep, self._thresholds.vague
         found: list[list[Peak]] = [[] for _ in density]
         blurred = density @ self._blur
-        summits = blurred >= np.maximum(*(blurred[:, side] for side in self._beside))
+        least = keep.get("mass", 0) * self._best_confidence / (2 - self._mirrored)
+        high_enough = blurred > _LEAST_BLURRED_SHARE * least
+        if not (self._forced or np.count_nonzero(high_enough | _reach(measures, vague))):
+            return found
+        summits = blurred >= blurred.take(self._beside, axis=1).max(axis=1)
         salience = measures["salience"] @ self._blur if "salience" in measures else blurred
         heights = salience * (summits & (blurred > 0))
-        least = keep.get("confidence", 0) * self._best_confidence / (2 - self._mirrored)
-        high_enough = blurred > _LEAST_BLURRED_SHARE * least
         frames = np.arange(len(density))
         for rank in range(MOST_PEAKS):
-            left = heights.max(axis=1) > 0
-            frames, density, heights = frames[left], density[left], heights[left]
-            if not len(frames):
+            if not np.count_nonzero(heights):
                 break
+            left = heights.any(axis=1)
+            frames, density, heights = frames[left], density[left], heights[left]
             cells = heights.argmax(axis=1)
-            azimuths_deg, confidences, mirrored, taken = self._read(density, cells)
+            azimuths_deg, masses, side_shares, mirrored, taken = self._read(density, cells)
             known = {name: values[frames, cells] for name, values in measures.items()}
-            known["confidence"] = confidences / self._best_confidence
-            starts, keeps, heard = (
-                _reach(known, each) for each in (start, keep, None if rank else vague)
-            )
+            known["mass"] = masses / self._best_confidence
+            starts, keeps = _reach(known, start), _reach(known, keep)
+            heard = np.full(len(cells), not rank) & _reach(known, vague)
             margins_deg = known.get("margin_deg")
             if margins_deg is None:
                 margins_deg = self._margins_deg(density, azimuths_deg, mirrored)
             starts &= margins_deg <= self._thresholds.widest_deg
             keeps &= margins_deg <= 2 * self._thresholds.widest_deg
-            confidences = 1 - (1 - confidences) ** self._thresholds.doubt_power
+            confidences = known["confidence"] * side_shares if "confidence" in known else masses
             places = azimuths_deg, fold_deg(azimuths_deg), mirrored
             columns = *places, confidences, margins_deg, known["level_db"], starts, keeps, heard
             wanted = keeps | heard | (self._forced and not rank)
@@ -111,33 +114,36 @@ class PeakFinder:
             heights *= high_enough[frames]
         return found
 
-    def _read(self, density: Floats, cells: Integers) -> tuple[Floats, Floats, Flags, Flags]:
-        """Return each peak's azimuth and confidence, whether it has a mirror, and its cells."""
-        (azimuths_deg, confidences), taken = self._measure(density, cells), self._around[cells]
+    def _read(
+        self, density: Floats, cells: Integers
+    ) -> tuple[Floats, Floats, Floats, Flags, Flags]:
+        """Return each peak's azimuth, mass, chance of its side, if it has a mirror, and cells."""
+        (azimuths_deg, masses), taken = self._measure(density, cells), self._around[cells]
         if self._mirrored:
-            return azimuths_deg, confidences, np.ones(len(cells), bool), taken
+            return azimuths_deg, masses, np.ones(len(cells)), np.ones(len(cells), bool), taken
         twins = self._twins[cells]
         twins_deg, others = self._measure(density * ~taken, twins)
-        total = confidences + others + 1e-300
+        total = masses + others + 1e-300
         one_source = total < _MOST_OF_ONE_SOURCE
-        doubtful = one_source & (confidences < self._thresholds.side * total) & (not self._forced)
-        lateral_deg = (fold_deg(azimuths_deg) * confidences + fold_deg(twins_deg) * others) / total
+        doubtful = one_source & (masses < self._thresholds.side * total) & (not self._forced)
+        lateral_deg = (fold_deg(azimuths_deg) * masses + fold_deg(twins_deg) * others) / total
         return (
             np.where(doubtful, lateral_deg, azimuths_deg),
-            np.where(doubtful, np.minimum(total, 1), confidences),
+            np.where(doubtful, np.minimum(total, 1), masses),
+            np.where(one_source & ~doubtful, masses / total, 1),
             doubtful,
             taken | (self._around[twins] & one_source[:, None]),
         )
 
     def _measure(self, density: Floats, cells: Integers) -> tuple[Floats, Floats]:
-        """Return the azimuth and the confidence around one cell of each frame."""
+        """Return the azimuth and the mass around one cell of each frame."""
         offsets_deg, shares = self._offsets_deg[cells], density * self._around[cells]
         shift_deg = np.vecdot(shares, offsets_deg) / (shares.sum(axis=1) + 1e-300)
         starts_deg = offsets_deg + self._cell_starts_deg - shift_deg[:, None]
         inside_deg = np.minimum(starts_deg + self._widths_deg, CONFIDENCE_RADIUS_DEG)
         inside_deg -= np.maximum(starts_deg, -CONFIDENCE_RADIUS_DEG)
-        confidence = np.vecdot(density, np.maximum(inside_deg, 0) / self._widths_deg)
-        return wrap_deg(self._azimuths_deg[cells] + shift_deg), np.minimum(confidence, 1)
+        mass = np.vecdot(density, np.maximum(inside_deg, 0) / self._widths_deg)
+        return wrap_deg(self._azimuths_deg[cells] + shift_deg), np.minimum(mass, 1)
 
     def _margins_deg(self, density: Floats, azimuths_deg: Floats, mirrored: Flags) -> Floats:
         """For a method that hears one source and states no margin: its posterior's reach."""
@@ -153,7 +159,7 @@ class PeakFinder:
 
 
 def _reach(known: Mapping[str, Floats], thresholds: Mapping[str, float] | None) -> Flags:
-    reached = np.full(len(known["confidence"]), thresholds is not None)
-    for name, least in (thresholds or {}).items():
-        reached &= known[name] >= least
+    if thresholds is None:
+        return np.zeros(1, bool)
+    reached: Flags = reduce(and_, [known[name] >= least for name, least in thresholds.items()])
     return reached

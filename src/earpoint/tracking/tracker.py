@@ -1,7 +1,7 @@
 """From frames of evidence to estimates with stable track numbers."""
 
 import math
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from earpoint.angles import mirror_deg, wrap_deg
 from earpoint.methods.contract import Grid, Thresholds
@@ -20,6 +20,15 @@ _PATIENCE_S = 0.25
 _STALENESS_COST = 0.5
 
 
+class _Summary(NamedTuple):
+    """A track's answer, after the fields by which tracks are ranked."""
+
+    sure: bool
+    upheld: bool  # It was not taken back at once.
+    strength_db: float
+    source: Source
+
+
 class Tracker:
     """Follows sources, which appear and stay by the method's thresholds. `options` are settled."""
 
@@ -35,7 +44,7 @@ class Tracker:
         self._time_s = self._placed_s = self._unheard_s = -math.inf
         self._shortest_s = thresholds.shortest_s
         self._tracks: list[Track] = []
-        self._ended: list[tuple[float, bool, Source]] = []
+        self._ended: list[_Summary] = []
         self._numbers_given = 0
         self._next_expiry_s = math.inf
 
@@ -55,11 +64,11 @@ class Tracker:
 
     def sources(self) -> list[Source]:
         """Return one answer for each track so far, strongest first."""
-        ranked = sorted([*self._ended, *map(self._summarize, self._tracks)], key=lambda x: -x[0])
-        # Of the guesses that were only forced or only flickered, the best is enough.
-        return self._shown(
-            [each for rank, (_, sure, each) in enumerate(ranked) if sure or rank == 0]
-        )
+        every = [*self._ended, *map(self._summarize, self._tracks)]
+        ranked = sorted(every, key=lambda each: each[:-1], reverse=True)
+        sure = [each for each in ranked if each.sure]
+        # Where all were only forced or only flickered, the best is enough.
+        return self._shown([each.source for each in sure or ranked[:1]])
 
     @property
     def has_tracks(self) -> bool:
@@ -153,10 +162,10 @@ class Tracker:
         heard_s = min((track.heard_s for track in self._tracks), default=math.inf)
         self._next_expiry_s = heard_s + self._memory_s
 
-    def _summarize(self, track: Track) -> tuple[float, bool, Source]:
-        gone = track.heard_s < self._time_s
-        flicker = gone and track.tally.count * self._hop_s < self._shortest_s
-        return track.tally.strength_db, track.credible and not flicker, track.tally.answer()
+    def _summarize(self, track: Track) -> _Summary:
+        tally = track.tally
+        upheld = track.heard_s >= self._time_s or tally.count * self._hop_s >= self._shortest_s
+        return _Summary(track.credible and upheld, upheld, tally.strength_db, tally.answer())
 
     def _as_mounted(self, azimuth_deg: float, side_known: bool) -> tuple[float, float | None]:
         offset_deg = self._options["offset_deg"]

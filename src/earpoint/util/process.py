@@ -1,4 +1,4 @@
-"""All that Earpoint changes in the process that hosts it: BLAS, buffers and memory."""
+"""All that Earpoint changes in the process that hosts it: BLAS and memory."""
 
 import gc
 import threading
@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any
 
 _SPARE_BYTES = 16 * 2**20
-_BUFFER_ITEMS = 512
 
 
 class _OneBlasThread:
@@ -49,16 +48,6 @@ def _blas_libraries() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
-@contextmanager
-def small_numpy_buffers() -> Iterator[None]:
-    """Let NumPy, in this thread, work on rows where they lie. It copies those that fit a buffer."""
-    import numpy as np
-
-    with np.errstate():  # It restores the size too.
-        np.setbufsize(_BUFFER_ITEMS)
-        yield
 
 
 @cache

@@ -10,7 +10,7 @@ from earpoint.methods.steered.features import EgoNoise, Observer
 from earpoint.methods.steered.layers import WEIGHTS_PATH, shipped_weights
 from earpoint.methods.steered.layout import CIRCLE, pool_bins
 from earpoint.methods.steered.method import builtin_method
-from earpoint.methods.steered.recognition import Recognition, cue_sums
+from earpoint.methods.steered.recognition import Recognition, clues, cue_sums
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.table import Table
@@ -28,6 +28,8 @@ def assert_agrees(steering, ego, stored, name):
     np.testing.assert_allclose(frames.density, stored[f"{name}_density"], rtol=5e-3, atol=1e-6)
     margins_deg = stored[f"{name}_margin_deg"].clip(0.5, 180)
     np.testing.assert_allclose(frames.measures["margin_deg"], margins_deg, rtol=5e-3)
+    confidence = frames.measures["confidence"]
+    np.testing.assert_allclose(confidence, stored[f"{name}_confidence"], atol=2e-3)
     prominence = frames.measures["prominence"][:, 0]
     np.testing.assert_allclose(prominence, stored[f"{name}_prominence"], atol=1e-3)
 
@@ -50,7 +52,8 @@ def test_a_full_circle_with_device_noise_agrees_with_training(stored):
 def test_recognition_agrees_with_training(stored):
     observation = Observer().observe(pool_bins(Spectra().covariances(stored["audio"])))
     trust, _ = Weighting(shipped_weights())(observation.features)
-    logits, gain_db = Recognition(shipped_weights())(cue_sums(observation, trust, slice(None)))
+    sums = cue_sums(clues(observation, trust, slice(None)))
+    logits, gain_db = Recognition(shipped_weights())(sums)
     np.testing.assert_allclose(logits, stored["logits"] - stored["logits"].max(), atol=0.02)
     assert gain_db == pytest.approx(stored["gain_db"], abs=0.01)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from earpoint.audio.playback.path import EchoPath, power
-from earpoint.audio.playback.settings import BLOCK_S, PARTITIONS, TINY, Tuning
+from earpoint.audio.playback.settings import PARTITIONS, TINY, Tuning, block_samples
 from earpoint.audio.stft import hann
 from earpoint.util.arrays import Complexes, Floats
 
@@ -48,7 +48,7 @@ class EchoCanceller:
     def __init__(self, sample_rate_hz: float, tuning: Tuning | None = None) -> None:
         self.held_samples = 0
         self._tuning = tuning or Tuning()
-        self._samples = samples = 32 * round(BLOCK_S * sample_rate_hz / 32)  # quick to transform
+        self._samples = samples = block_samples(sample_rate_hz)
         self._path = EchoPath(samples, self._tuning)
         self._suppressor = _Suppressor(self._path.bins, self._tuning)
         self._window = np.sqrt(hann(2 * samples))

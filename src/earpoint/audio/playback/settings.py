@@ -61,3 +61,8 @@ class Tuning:
     """How long nothing is let through after a new echo is found."""
     least_gain: float = 0.03
     """The deepest cut in a bin. Holes would scatter the cues of the bins beside them."""
+
+
+def block_samples(sample_rate_hz: float) -> int:
+    """Return the length of the canceller's blocks, which is quick to transform."""
+    return 32 * round(BLOCK_S * sample_rate_hz / 32)

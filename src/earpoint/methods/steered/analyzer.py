@@ -1,5 +1,6 @@
 """The method's chain, from audio to frames."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from earpoint.util.arrays import Flags, Floats
 
 _FORGETTING_TURN_DEG = 6.0
 _LOWEST_LOGIT = -30.0
-_MARGIN_RANGE_DEG = (0.5, 180.0)
+_LOG_MARGIN_RANGE = math.log(0.5), math.log(180)
 # From the sum of a hop's unit powers to the mean square of one channel, through the Hann window.
 _POWER_SCALE = 8 / (3 * FRAME_SAMPLES * FRAMES_PER_HOP)
 
@@ -67,13 +68,11 @@ class SteeredAnalyzer(Analyzer):
     def table(self) -> Table:
         return self._steering.table
 
-    def preview(self, audio: Floats) -> bool:
-        if self._recognizer is None:
-            return False
-        if not self._previewed:
+    def preview(self, audio: Floats, *, may_wait: bool) -> bool:
+        if self._recognizer is not None and may_wait and not self._previewed:
             self._recognizer.waiting = True
         self._previewed.append(self._hear(audio))
-        return self._recognizer.waiting
+        return self._recognizer is not None and self._recognizer.waiting
 
     def analyze(self, audio: Floats, turns_deg: Floats | None = None) -> Frames:
         if self._recognizer is not None and self._recognizer.waiting:
@@ -106,14 +105,14 @@ class SteeredAnalyzer(Analyzer):
         return _Heard(*gather(observation, trust), scene, power, self._steady_tone(observation))
 
     def _decode(self, heard: _Heard, retained: Floats | None) -> Frames:
-        matches = self._steering.match(heard.cues)
-        answers, at_best = self._decoding(
-            matches, heard.totals, heard.scene, self._traits, retained
-        )
-        logit, log_margin, log_share, salience = answers
+        matches, mean_match = self._steering.match(heard.cues)
+        context = np.concatenate([heard.totals, heard.scene, mean_match], axis=1)
+        answers, at_best = self._decoding(matches, context, self._traits, retained)
+        logit, log_margin, log_share, salience, confidence_logit = answers
         prominence = self._prominence(at_best) * ~heard.steady_tone
         if self.microphones is not None and self.microphones.kind == "ms":
             logit += _LOWEST_LOGIT  # It must be decoded first, and only its owner can say so.
+            confidence_logit += _LOWEST_LOGIT
             prominence[:] = 0
         log_power = np.log(heard.power * _POWER_SCALE)[:, None] + log_share.clip(-np.inf, 0)
         measures = {
@@ -121,7 +120,13 @@ class SteeredAnalyzer(Analyzer):
             "salience": np.exp(
                 (salience - salience.max(axis=1, keepdims=True)).clip(_LOWEST_LOGIT, 0)
             ),
-            "margin_deg": np.exp(log_margin.clip(*np.log(_MARGIN_RANGE_DEG).tolist())),
-            "level_db": log_power * float(10 / np.log(10)),
+            "margin_deg": np.exp(log_margin.clip(*_LOG_MARGIN_RANGE)),
+            "level_db": log_power * (10 / math.log(10)),
+            "confidence": _probability(confidence_logit),
         }
-        return Frames(1 / (1 + np.exp(-logit.clip(_LOWEST_LOGIT, np.inf))), measures)
+        return Frames(_probability(logit), measures)
+
+
+def _probability(logits: Floats) -> Floats:
+    probabilities: Floats = 1 / (1 + np.exp(-logits.clip(_LOWEST_LOGIT, np.inf)))
+    return probabilities

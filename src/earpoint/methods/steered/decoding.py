@@ -24,23 +24,19 @@ class Decoding:
         self._around = neighbours(grid, REACHES[-1])[:, :3]
 
     def __call__(
-        self,
-        matches: Floats,
-        totals: Floats,
-        scene: Floats,
-        traits: Floats,
-        retained: Floats | None,
+        self, matches: Floats, context: Floats, traits: Floats, retained: Floats | None
     ) -> tuple[Floats, Floats]:
-        """Return (4, hops, directions) answers, and all that is known at each hop's best one.
+        """Return (5, hops, directions) answers, and all that is known at each hop's best one.
 
         The answers are the density's logit; for a source in that direction, the logarithms of its
-        margin in degrees and of its share of the hop's power; and the logit of its being the main
-        sound of the last half second. `retained` is as in `Memory`.
+        margin in degrees and of its share of the hop's power; the logit of its being the main
+        sound of the last half second; and the logit of an answer there being right. `context` is
+        what all directions of a hop share, and `retained` is as in `Memory`.
         """
         w = self._weights
         hidden = dense(matches, w["matches"])
         hidden += traits @ w["traits"] + w["bias"]
-        _add_everywhere(hidden, np.concatenate([totals, scene], axis=1) @ w["context"])
+        _add_everywhere(hidden, context @ w["context"])
         for block in self._blocks:
             hidden += block(hidden, retained)
         highest = _highest(hidden)
@@ -49,7 +45,7 @@ class Decoding:
         answers = w["answer"].T @ rectify(mixed).reshape(-1, mixed.shape[2]).T
         answers = (answers + w["answer_bias"][:, None]).reshape(-1, *mixed.shape[:2])
         best = np.arange(len(mixed)), answers[0].argmax(axis=1)
-        known = hidden[best], mixed[best], matches[best], highest, totals, scene
+        known = hidden[best], mixed[best], matches[best], highest, context
         return answers, np.concatenate(known, axis=1)
 
 

@@ -21,6 +21,7 @@ IN_PHASE_FLOOR = 1e-3
 EGO_LOADING = 0.01
 EGO_FLOOR = 1e-6
 EGO_RANK = UNITS // 4
+_MEAN_OF_UNITS = np.full((UNITS, 1), 1 / UNITS, np.float32)
 _FRAMES_PER_PRODUCT = 16
 _FADED_OUT = 1e-30  # Smaller numbers become denormal, and slow.
 
@@ -59,10 +60,10 @@ def _fading_sums(decay: float, length: int, gain: float) -> Floats:
 class _RunningMean:
     """An exponential mean along frames, by matrix products, and unbiased from the start."""
 
-    def __init__(self, decay: float) -> None:
+    def __init__(self, decay: float, values: int) -> None:
         self._decay = decay
         self._frames = 0
-        self._latest: Floats = np.zeros(1, np.float32)
+        self._latest: Floats = np.zeros((values, 1, UNITS), np.float32)
 
     def __call__(self, values: Floats) -> Floats:
         means, frames = np.empty_like(values), values.shape[1]
@@ -81,12 +82,14 @@ class _RunningMean:
         """Smooth (values, runs, frames, units): first from run to run, and then within them all."""
         decay, (_, count, length, _) = self._decay, runs.shape
         within, firsts = _fading_sums(decay, length, 1 - decay), runs[:, :, 0].copy()
-        before = np.empty_like(firsts)
-        before[:, 0], before[:, 1:] = self._latest, within[-1] @ runs[:, :-1]
+        before = self._latest
+        if count > 1:
+            before = np.concatenate([before, within[-1] @ runs[:, :-1]], axis=1)
+            before = _fading_sums(decay**length, count, 1.0) @ before
         # The past rides in on each run's first frame, which saves a pass over the others.
-        runs[:, :, 0] += _fading_sums(decay**length, count, decay / (1 - decay)) @ before
+        runs[:, :, 0] += decay / (1 - decay) * before
         np.matmul(within, runs, out=out)
-        runs[:, :, 0], self._latest = firsts, out[:, -1, -1].copy()
+        runs[:, :, 0], self._latest = firsts, out[:, -1:, -1].copy()
 
 
 class Observer:
@@ -94,7 +97,7 @@ class Observer:
 
     def __init__(self, ego: EgoNoise | None = None) -> None:
         self._ego = None if ego is None else _loaded(ego.covariance)
-        self._fast, self._slow = _RunningMean(FAST_DECAY), _RunningMean(SLOW_DECAY)
+        self._fast, self._slow = _RunningMean(FAST_DECAY, 4), _RunningMean(SLOW_DECAY, 5)
         self._previous: Floats | None = None
 
     def observe(self, covariances: Floats) -> Observation:
@@ -114,13 +117,13 @@ class Observer:
         first = instant[:3, :1] if self._previous is None else self._previous
         previous = np.concatenate([first, instant[:3, :-1]], axis=1)
         self._previous = instant[:3, -1:]
-        beside = np.zeros_like(phase)
+        beside = np.zeros(phase.shape, np.float32)
         beside[..., 1:] = phase[..., :-1]
         beside[..., :-1] += phase[..., 1:]
 
         count = FEATURES + EGO_FEATURES * (self._ego is not None)
         features = np.empty((count, frames, UNITS), np.float32)
-        overall = np.log(background[4] @ np.full((UNITS, 1), 1 / UNITS, np.float32))
+        overall = np.log(background[4] @ _MEAN_OF_UNITS)
         references = (background[0], np.log(background[4]), np.log(recent[0] + recent[1]))
         for row, reference in enumerate((*references, previous[0], overall)):
             np.subtract(log_power, reference, out=features[row])
@@ -148,8 +151,8 @@ def ego_phase(ego: EgoNoise) -> Floats:
 
 
 def _floor(powers: Floats) -> Floats:
-    shares = np.full((UNITS, 1), RELATIVE_FLOOR / UNITS, np.float32)
-    floor: Floats = (powers @ shares).sum(axis=0) + ABSOLUTE_FLOOR
+    left, right = powers @ _MEAN_OF_UNITS
+    floor: Floats = RELATIVE_FLOOR * (left + right) + ABSOLUTE_FLOOR
     return floor
 
 

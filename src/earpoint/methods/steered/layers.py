@@ -73,7 +73,8 @@ class Memory:
         if retained is not None:
             keeps *= retained[:, None]
         hops[0] += keeps[0] * self._state
-        (_carry_by_doubling if hops.shape[1] <= _NARROW else _carry_hop_by_hop)(keeps, hops)
+        if len(hops) > 1:
+            (_carry_by_doubling if hops.shape[1] <= _NARROW else _carry_hop_by_hop)(keeps, hops)
         self._state = hops[-1].copy()
         return states
 

@@ -1,6 +1,6 @@
 """The default method, as the contract sees it."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any, Self
 
@@ -18,9 +18,6 @@ from earpoint.methods.steered.layout import CIRCLE, FRAMING, FREQUENCIES_HZ, FRO
 from earpoint.methods.steered.recorded import cues_of_takes
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.table import Kind, Table
-
-KNOWN_TABLE_DOUBT_POWER = 1.5
-"""Training spoils its tables more than most are spoiled, so the networks doubt them too much."""
 
 _KINDS = {
     "generic": "an average human head",
@@ -41,11 +38,11 @@ class Steered(Method):
     framing = FRAMING
     # `python -m training.thresholds` chooses these.
     thresholds = Thresholds(
-        start={"confidence": 0.7, "prominence": 0.98},
-        keep={"confidence": 0.45},
+        start={"mass": 0.7, "prominence": 0.98},
+        keep={"mass": 0.45},
         vague={"prominence": 0.995},
         side=0.95,
-        shortest_s=0.2,
+        shortest_s=0.35,
         widest_deg=20.0,
     )
 
@@ -59,8 +56,6 @@ class Steered(Method):
     ) -> None:
         self.grid, self.table = table.grid, table
         self.microphones, self.recognizes = microphones, recognizes
-        if table.kind != "generic":
-            self.thresholds = replace(self.thresholds, doubt_power=KNOWN_TABLE_DOUBT_POWER)
         self._noise = noise
         self._ego = None if noise is None else noise.pooled()
 

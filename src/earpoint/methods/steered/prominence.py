@@ -14,7 +14,8 @@ from earpoint.util.arrays import Flags, Floats
 _TONE_SHARE = 0.88
 _NEW_SOUND_RISE = 1.6
 _ROUNDING = 1e-5
-_TONE_UNITS = np.arange(-2, 3)
+# For a tone in each unit, the units that its line covers.
+_LINES = (np.tri(UNITS, k=2) - np.tri(UNITS, k=-3)).astype(np.float32)
 _ONSET_HOPS = 6
 
 
@@ -44,15 +45,16 @@ class SteadyTone:
 
     def __call__(self, observation: Observation) -> Flags:
         usual = observation.background_power[FRAMES_PER_HOP - 1 :: FRAMES_PER_HOP]
-        line = usual.argmax(axis=1).clip(2, UNITS - 3)[:, None] + _TONE_UNITS
-        hops, total = np.arange(len(line)), usual.sum(axis=1)
-        rest_usual = total - usual[hops[:, None], line].sum(axis=1)
-        lone = rest_usual < (1 - _TONE_SHARE) * total
-        if lone.any():
-            # The lesser of two frames that do not overlap, as a tone that is cut off clicks in one.
-            now = observation.power[1::2].reshape(len(line), -1, UNITS)
-            rest_now = (now.sum(axis=2) - now[hops[:, None], :, line].sum(axis=1)).min(axis=1)
-            lone &= rest_now < _NEW_SOUND_RISE * rest_usual + _ROUNDING * total
+        line, total = _LINES[usual.argmax(axis=1)], usual.sum(axis=1)
+        rest_usual = total - np.vecdot(usual, line)
+        lone: Flags = rest_usual < (1 - _TONE_SHARE) * total
+        if not np.count_nonzero(lone):
+            self._hops_since_other = 0
+            return lone
+        # The lesser of two frames that do not overlap, as a tone that is cut off clicks in one.
+        now, hops = observation.power[1::2].reshape(len(line), -1, UNITS), np.arange(len(line))
+        rest_now = np.vecdot(now, 1 - line[:, None]).min(axis=1)
+        lone &= rest_now < _NEW_SOUND_RISE * rest_usual + _ROUNDING * total
         ages = hops - np.maximum.accumulate(np.where(lone, -1 - self._hops_since_other, hops))
         self._hops_since_other = int(ages[-1])
         steady: Flags = ages > _ONSET_HOPS

@@ -23,7 +23,7 @@ from earpoint.methods.steered.candidates import (
 )
 from earpoint.methods.steered.features import Observation
 from earpoint.methods.steered.layers import Weights, dense, part_of, rectify
-from earpoint.methods.steered.layout import FRAMES_PER_HOP, UNIT_FREQUENCIES_HZ
+from earpoint.methods.steered.layout import FRAMES_PER_HOP, UNIT_FREQUENCIES_HZ, UNITS
 from earpoint.util.arrays import Floats, Integers
 
 LEVEL_SCALE, LEVEL_LIMIT = 0.4, 2.5
@@ -95,23 +95,23 @@ def verdict_cells() -> Integers:
     return np.array(cells)
 
 
-def cue_sums(observation: Observation, trust: Floats, frames: slice) -> Floats:
+def clues(observation: Observation, trust: Floats, frames: slice) -> Floats:
+    """Keep the (6, frames, units) that `cue_sums` needs, so that it can take many hops at once."""
+    level = observation.level_difference[None]
+    parts = observation.features[:3:2], observation.phase, level, trust[:1]
+    return np.concatenate([each[:, frames] for each in parts])
+
+
+def cue_sums(kept: Floats) -> Floats:
     """Sum the cues over each kind of moment, as (cues, moments, units)."""
-    over_usual, _, over_recent = observation.features[:3, frames]
+    over_usual, over_recent, real, imaginary, level_difference, trust = kept
     ramps = np.stack(
         [over_usual - 0.4, over_recent - 0.18, -0.1 - over_recent, over_usual - over_recent - 0.25]
     )
     loud, rising, falling, lively = (ramps * RAMP_SLOPE).clip(0, 1)
     onset, decay = loud * rising, lively * falling
-    gates = (
-        onset,
-        decay,
-        (lively - decay) * (1 - onset),
-        (1 - lively) * (1 - onset),
-        trust[0, frames] ** 2,
-    )
-    level = (observation.level_difference[frames] * LEVEL_SCALE).clip(-LEVEL_LIMIT, LEVEL_LIMIT)
-    real, imaginary = observation.phase[:, frames]
+    gates = onset, decay, (lively - decay) * (1 - onset), (1 - lively) * (1 - onset), trust**2
+    level = (level_difference * LEVEL_SCALE).clip(-LEVEL_LIMIT, LEVEL_LIMIT)
     cues = real, imaginary, level, level * level, level * imaginary, np.ones_like(level)
     sums: Floats = np.einsum("ctu,mtu->cmu", np.stack(cues), np.stack(gates))
     return sums
@@ -179,7 +179,8 @@ class Recognizer:
         self.belief = _FIRST_BELIEF
         self.waiting = False
         self._hops = 0
-        self._sums: Floats | None = None
+        self._unsummed: list[Floats] = []
+        self._sums: Floats = np.zeros((6, 5, UNITS), np.float32)
         self._pooled = np.zeros(len(CANDIDATES) + 2)  # weighted: logits, gain, and the weight
         self._verdicts: tuple[int, ...] = _FIRST_VERDICTS
 
@@ -192,8 +193,7 @@ class Recognizer:
             end = min(hop + due - done, hops)
             if self._verdicts:
                 frames = slice(hop * FRAMES_PER_HOP, end * FRAMES_PER_HOP)
-                sums = cue_sums(observation, trust, frames)
-                self._sums = sums if self._sums is None else self._sums + sums
+                self._unsummed.append(clues(observation, trust, frames))
             self._hops += end - hop
             if done + end - hop == due:
                 before, since = self.belief, 0 if self.waiting else self._hops - 1
@@ -211,13 +211,15 @@ class Recognizer:
 
     def _judge(self) -> None:
         windows, rest = divmod(self._hops, WINDOW_HOPS)
-        if self._sums is not None:
+        if self._unsummed:
+            self._sums += cue_sums(np.concatenate(self._unsummed, axis=1))
+            self._unsummed.clear()
             logits, gain_db = self._network(self._sums)
             pooled = self._pooled + _information(logits) * np.append(logits, (gain_db, 1))
             logits = pooled[:-2] / pooled[-1] * pooled[-1].clip(1, _MOST_WINDOWS) ** _POOLING_POWER
             self.belief = _believe(logits, pooled[-2] / pooled[-1])
             if not rest:
-                self._pooled, self._sums = pooled, None
+                self._pooled, self._sums[:] = pooled, 0
         if not rest:
             settled = windows >= _LEAST_WINDOWS and self.belief.gross <= _SETTLED_GROSS
             listens = not windows % _SETTLED_WINDOW_STRIDE

@@ -26,6 +26,8 @@ DISTINCTNESS_FLOOR = 1e-3
 WIDE_GAP_DEG = 20.0
 DOUBT_SCALE = 6.0
 STEEPEST = 4.0
+_SUM_OF_FRAMES = np.ones(FRAMES_PER_HOP, np.float32)
+_SUM_OF_BAND = np.full(UNITS // BANDS, MATCH_SCALE, np.float32)
 
 
 def unit_cues(phase_rad: Floats, level_difference_db: Floats) -> tuple[Floats, Floats]:
@@ -47,10 +49,12 @@ class Steering:
         apart = ((coarse[:, :, others] - coarse[:, :, :, None]) ** 2).mean(axis=1)
         self._traits = self._describe_directions(points[0], apart.mean(axis=3))
 
-        points[2:] -= points[2:].mean(axis=2, keepdims=True)
+        mean = points.mean(axis=2, keepdims=True)
+        points[2:] -= mean[2:]
+        points = np.concatenate([points, mean], axis=2)
         by_band = points.reshape(CUES, 2, -1, BANDS, UNITS // BANDS).transpose(0, 3, 1, 4, 2)
         gains = MATCH_SCALE * self._emphasis(part_of(weights, "emphasis"), apart[:, :, :2])
-        self._templates = by_band.reshape(CUES * BANDS, -1, len(phase_rad)) * gains[:, None, None]
+        self._templates = by_band.reshape(CUES * BANDS, -1, points.shape[2]) * gains[:, None, None]
 
     def _emphasis(self, w: Weights, apart: Floats) -> Floats:
         """Say how much each cue counts in each band. Phase says nothing on a coincident pair."""
@@ -95,10 +99,14 @@ class Steering:
         traits[:, [8, -2, -1]] *= DOUBT_SCALE * doubt / 2, DOUBT_SCALE * doubt, gross**0.5
         return traits
 
-    def match(self, cues: Floats) -> Floats:
-        """Turn what `gather` gives into (hops, directions, cues x bands) matches."""
-        matches: Floats = (cues.swapaxes(0, 1) @ self._templates).transpose(1, 2, 0)
-        return matches
+    def match(self, cues: Floats) -> tuple[Floats, Floats]:
+        """Turn what `gather` gives into (hops, directions, cues x bands) matches, and their mean.
+
+        The levels' matches are given less that mean. With it, a sound that fits no direction well,
+        such as one from above, can be told from one that fits.
+        """
+        matches = (cues.swapaxes(0, 1) @ self._templates).transpose(1, 2, 0)
+        return matches[:, :-1], matches[:, -1]
 
 
 def gather(observation: Observation, trust: Floats) -> tuple[Floats, Floats]:
@@ -119,8 +127,8 @@ def gather(observation: Observation, trust: Floats) -> tuple[Floats, Floats]:
     points[:, :2] *= trust[:CUES, None]
     points[:, 2] = trust[:CUES]
 
-    sums = np.ones(FRAMES_PER_HOP, np.float32) @ points.reshape(-1, FRAMES_PER_HOP, UNITS)
+    sums = _SUM_OF_FRAMES @ points.reshape(-1, FRAMES_PER_HOP, UNITS)
     sums = sums.reshape(CUES, 3, hops, BANDS, -1)
     by_band = sums[:, :2].transpose(0, 3, 2, 1, 4).reshape(CUES * BANDS, hops, -1)
-    totals = sums[:, 2] @ np.full(UNITS // BANDS, MATCH_SCALE, np.float32)
+    totals = sums[:, 2] @ _SUM_OF_BAND
     return by_band.swapaxes(0, 1), totals.swapaxes(0, 1).reshape(hops, -1)

@@ -19,7 +19,7 @@ _LEAST_FRONT_BACK_DIFFERENCE_DB = 1.5
 # Nearer to a measured direction than this, plain interpolation does as well as a fitted geometry.
 INTERPOLATED_DEG = 10.0
 _UNMEASURED_SIDE_DEG = 25.0
-_BASS_HZ = 440.0  # two cycles in the 4.5 ms that are kept of a response
+BASS_HZ = 440.0  # two cycles in the 4.5 ms that are kept of a response
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Table:
         """
         if self.kind != "measured":
             return self.phase_rad
-        hertz, bass = FREQUENCIES_HZ, FREQUENCIES_HZ < _BASS_HZ
-        above = ~bass & (hertz < 2 * _BASS_HZ)
+        hertz, bass = FREQUENCIES_HZ, FREQUENCIES_HZ < BASS_HZ
+        above = ~bass & (hertz < 2 * BASS_HZ)
         phase = np.exp(1j * self.phase_rad[:, above])
         # The slope tells how many whole turns the phase has made, and the lowest bins the rest.
         rad_per_hz = np.angle(np.vecdot(phase[:, :-1], phase[:, 1:]))[:, None] / hertz[1]

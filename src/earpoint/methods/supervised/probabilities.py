@@ -24,7 +24,7 @@ from earpoint.methods.supervised.examples import Examples, arcs_to_grid_deg
 from earpoint.methods.supervised.phase_match import PhaseMatch
 from earpoint.util.arrays import Floats, Integers
 
-THRESHOLDS = Thresholds(start={"confidence": 0.8}, keep={"confidence": 0.45})
+THRESHOLDS = Thresholds(start={"mass": 0.8}, keep={"mass": 0.45})
 
 _PREFIX = "probabilities/"
 _SHARPNESSES = np.geomspace(2, 200, 16)
