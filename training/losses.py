@@ -29,6 +29,8 @@ _EXACT_DEG = 1.0
 # Confidence is about the angle, not about whether a source is there. Moments without one that can
 # be heard count only so far that a guess forced on plain hiss is never sure.
 _EMPTY_WEIGHT = 0.02
+# Miswiring is rarer in life than in training, and fear of it would delay every first syllable.
+_MISLEADING_WEIGHT = 0.15
 # A weaker source is neither asked for nor held against the network.
 _PROMINENT_SNR_DB = 0.0
 
@@ -98,8 +100,7 @@ def _peak_losses(answers: Answers, scenes: Scenes) -> dict[str, Tensor]:
     share_error = answers.log_share - scenes.shares.mT.gather(2, nearest).log()
     right = (miss_deg <= CONFIDENCE_RADIUS_DEG).float()
     surprise = binary_cross_entropy_with_logits(answers.confidence_logit, right, reduction="none")
-    misleading = scenes.setup.miswired | (scenes.setup.kind == MS)
-    counts = ((scenes.audible() & heard[..., 0]) | misleading[:, None])[..., None]
+    counts = ((scenes.audible() & heard[..., 0]) | scenes.setup.misleading[:, None])[..., None]
     return {
         # The density's own loss is almost blind to the last degree.
         "angle": _mean((miss_deg / _EXACT_DEG).log1p(), near & (mass > 0.2)),
@@ -117,13 +118,14 @@ def _locating_losses(answers: Answers, scenes: Scenes) -> dict[str, Tensor]:
         answers.prominence_logit, heard.float(), reduction="none"
     )
     clear = ~heard | (scenes.snr_db[:, None] >= _PROMINENT_SNR_DB)
+    weights = torch.where(scenes.setup.misleading, _MISLEADING_WEIGHT, 1)
     return {
         "density": _mean(each.sum(2), scenes.scored),
         "mass": _mass_loss(answers.density_logit.sigmoid(), true, scenes),
         "salience": _mean(
             -(scenes.salience() * answers.salience_logit.log_softmax(2)).sum(2), scenes.scored
         ),
-        "prominence": _mean(there, scenes.scored & clear),
+        "prominence": _mean(there, (scenes.scored & clear) * weights[:, None]),
         **_peak_losses(answers, scenes),
     }
 

@@ -13,12 +13,12 @@ from earpoint.methods.steered.steering import NEPERS_PER_DB
 from training import tables
 from training.corpus import Corpus
 from training.devices import HUMAN, MS, ORTF, XY, Devices
-from training.draw import amplitude, chance, choice, sometimes, uniform
+from training.draw import amplitude, chance, choice, log_uniform, sometimes, uniform
 from training.frontend import Ego, Observation, Tables, covariances, grid_deg, observe
 from training.heads import HeadBank
 from training.recording import as_recorded, coded, miswired, shifted
 from training.sounds import CLIP_SAMPLES
-from training.stages import HOPS, PLACES, SOURCES, Stages, hop_power, render_stages
+from training.stages import PLACES, SOURCES, Stages, hop_power, render_stages
 
 HOLD_HOPS = 6
 """A source stays in the target for this long after it was last heard, to bridge syllables."""
@@ -41,6 +41,11 @@ class Setup:
     announced_head: Tensor
     heard_first: Tensor  # (scenes, hops): those from which the microphones are recognized
     calibrated: Tables
+
+    @property
+    def misleading(self) -> Tensor:
+        """The channels are no left and right as they stand, so they must give no angle."""
+        return self.miswired | (self.kind == MS)
 
 
 @dataclass(frozen=True)
@@ -130,7 +135,7 @@ def _body(stages: Stages, stage: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return now, recorded + floor * stages.background[stage], has
 
 
-def _setup(devices: Devices, scene: Tensor, table: Tables, wrong: Tensor) -> Setup:
+def _setup(devices: Devices, scene: Tensor, table: Tables, wrong: Tensor, active: Tensor) -> Setup:
     """Draw the gains and what is known, for each piece of a `scene`."""
     count, kind, table = len(scene), devices.kind[scene], table.select(scene)
     frontal, rendered = table.grid.mirrored, devices.rendered[scene]
@@ -143,8 +148,10 @@ def _setup(devices: Devices, scene: Tensor, table: Tables, wrong: Tensor) -> Set
     announced_head = ~unannounced & (kind == HUMAN) & chance(0.15 * frontal, count)
     size = torch.where(devices.kind >= XY, devices.width, devices.scale * HUMAN_HEAD_M)
     # A file is heard whole before it is located. A live stream has only its past.
-    hops = HOPS * len(wrong) // count
-    first = torch.arange(hops) <= hops * sometimes(0.3, torch.rand(count, 1) ** 2, 1)
+    hops, onset = active.shape[2], active.any(1).byte().argmax(1, keepdim=True)
+    live = torch.rand(count, 1) < torch.where(onset > 2, 0.65, 0.25)
+    last = torch.where(live, onset + log_uniform(0.6, hops, count, 1), hops)
+    first = torch.arange(hops) <= last
     known = unannounced, announced_head, first, table
     return Setup(kind, size[scene], gain_db, wrong[scene], *known)
 
@@ -179,17 +186,15 @@ def mix_scenes(stages: Stages, stage: Tensor, pieces: int, grid: Grid) -> Scenes
     active = (stages.loud[stage[:, None], places] & sounding[..., None]) | (direct > 0.3)
     audio, wrong = miswired(audio)
 
-    scene = torch.arange(count * pieces) // pieces
-    devices = stages.devices.select(stage)
-    setup = _setup(devices, scene, tables.calibrated(grid, devices), wrong)
-    sensitivity = amplitude(torch.stack([setup.gain_db, -setup.gain_db], 1) / 2)[..., None]
-
     def cut(values: Tensor) -> Tensor:
         return values.reshape(*values.shape[:2], pieces, -1).transpose(1, 2).flatten(0, 1)
 
+    scene = torch.arange(count * pieces) // pieces
+    devices = stages.devices.select(stage)
+    setup = _setup(devices, scene, tables.calibrated(grid, devices), wrong, cut(active))
+    sensitivity = amplitude(torch.stack([setup.gain_db, -setup.gain_db], 1) / 2)[..., None]
     audio, heard, scored = as_recorded(cut(audio) * sensitivity + cut(hum))
-    placeable = ~setup.miswired & (setup.kind != MS)
-    active = cut(active) & heard[:, None] & placeable[:, None, None]
+    active = cut(active) & heard[:, None] & ~setup.misleading[:, None, None]
     present = _held(active)
 
     left, right = sensitivity.unbind(1)

@@ -132,8 +132,12 @@ def _dry_voices(stages: int, corpus: Corpus) -> Tensor:
     dry: Tensor = irfft(rfft(excerpts) * _colouring(stages, PLACES, depth_db=7))
     # Some voices take a turn: they start or stop within the clip.
     position = torch.linspace(0, 1, CLIP_SAMPLES)
-    takes_turn = chance(0.35, stages, PLACES, 1) & (torch.arange(PLACES)[:, None] < SOURCES)
-    start = uniform(-0.4, 0.7, stages, PLACES, 1)
+    opens_quiet = chance(0.2, stages, 1, 1)
+    takes_turn = chance(0.3, stages, PLACES, 1) | opens_quiet
+    takes_turn &= torch.arange(PLACES)[:, None] < SOURCES
+    start = torch.where(
+        opens_quiet, uniform(0.05, 0.4, stages, PLACES, 1), uniform(-0.4, 0.7, stages, PLACES, 1)
+    )
     end = start + uniform(0.5, 0.9, stages, PLACES, 1)
     inside = torch.minimum(position - start, end - position)
     return dry * torch.where(takes_turn, (inside * 800).clamp(0, 1), 1)

@@ -158,6 +158,7 @@ def test_a_summary_needs_no_more_memory_for_a_longer_sound():
         tracemalloc.stop()
         return peak
 
+    peak_bytes(1)  # What is loaded once counts against neither.
     assert peak_bytes(60) < 1.2 * peak_bytes(20)
 
 

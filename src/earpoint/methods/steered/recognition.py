@@ -38,6 +38,9 @@ _PLACE_STEP = 2 * SIZE_STEP
 WINDOW_HOPS = 64
 _FIRST_VERDICTS = (1, 2, 4, 8, 16, 32, 48, WINDOW_HOPS)
 _LATER_VERDICTS = (16, 32, 48, WINDOW_HOPS)
+# Sound may start at any moment, so it also judges whenever the loud units have doubled in number.
+_LOUD = 0.7  # as a feature: 10 dB over the usual
+_LEAST_LOUD_UNITS = 60
 _LEAST_WINDOWS = 2
 _MOST_WAITING_WINDOWS = 15
 _SETTLED_GROSS = 0.03
@@ -183,6 +186,7 @@ class Recognizer:
         self._sums: Floats = np.zeros((6, 5, UNITS), np.float32)
         self._pooled = np.zeros(len(CANDIDATES) + 2)  # weighted: logits, gain, and the weight
         self._verdicts: tuple[int, ...] = _FIRST_VERDICTS
+        self._loud_units, self._loud_units_due = 0, _LEAST_LOUD_UNITS
 
     def follow(self, observation: Observation, trust: Floats) -> list[tuple[int, Belief]]:
         """Take the next hops, and return each new belief with the hop from which it holds."""
@@ -191,11 +195,14 @@ class Recognizer:
             done, verdicts = self._hops % WINDOW_HOPS, () if self.waiting else self._verdicts
             due = next((each for each in verdicts if each > done), WINDOW_HOPS)
             end = min(hop + due - done, hops)
+            doubled = False
+            if len(verdicts) > 1:
+                end, doubled = self._count_loud_units(observation, hop, end)
             if self._verdicts:
                 frames = slice(hop * FRAMES_PER_HOP, end * FRAMES_PER_HOP)
                 self._unsummed.append(clues(observation, trust, frames))
             self._hops += end - hop
-            if done + end - hop == due:
+            if doubled or done + end - hop == due:
                 before, since = self.belief, 0 if self.waiting else self._hops - 1
                 self._judge()
                 if self.belief != before:
@@ -208,6 +215,16 @@ class Recognizer:
         self._judge()
         self.waiting = False
         return self.belief
+
+    def _count_loud_units(self, observation: Observation, hop: int, end: int) -> tuple[int, bool]:
+        """Count up to the hop `end`, or until they have doubled; say how far, and which it was."""
+        over_usual = observation.features[0].reshape(-1, FRAMES_PER_HOP * UNITS)
+        for index in range(hop, end):
+            self._loud_units += np.count_nonzero(over_usual[index] > _LOUD)
+            if self._loud_units >= self._loud_units_due:
+                self._loud_units_due = 2 * self._loud_units
+                return index + 1, True
+        return end, False
 
     def _judge(self) -> None:
         windows, rest = divmod(self._hops, WINDOW_HOPS)
