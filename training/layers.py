@@ -15,15 +15,55 @@ def bias(*shape: int, value: float = 0.0) -> nn.Parameter:
     return nn.Parameter(torch.full(shape, value))
 
 
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """Multiply without a gradient. On tall, narrow matrices NumPy's BLAS is twice as fast."""
+    return torch.from_numpy(left.detach().numpy() @ right.detach().numpy())
+
+
+class _Dense(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weights: Tensor) -> Tensor:
+        context.save_for_backward(rows, weights)
+        return product(rows, weights)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
+        (rows, weights), gradient = context.saved_tensors, gradients[0].contiguous()
+        return product(gradient, weights.T), product(rows.T, gradient)
+
+
 def dense(values: Tensor, weights: Tensor) -> Tensor:
-    """Multiply the last axis by a matrix, scene by scene."""
-    flat = values.reshape(len(values), -1, values.shape[-1])
-    return torch.bmm(flat, weights.expand(len(flat), -1, -1)).view(*values.shape[:-1], -1)
+    """Multiply the last axis by a matrix."""
+    if torch.is_autocast_enabled("cpu"):
+        flat = values.reshape(len(values), -1, values.shape[-1])
+        result = torch.bmm(flat, weights.expand(len(flat), -1, -1))
+    else:
+        result = _Dense.apply(values.flatten(0, -2), weights)  # type: ignore[no-untyped-call]
+    return result.view(*values.shape[:-1], -1)
 
 
 def layer(values: Tensor, weights: Tensor, offset: Tensor) -> Tensor:
-    product = dense(values, weights)
-    return (product + offset.to(product.dtype)).relu()
+    mixed = dense(values, weights)
+    return (mixed + offset.to(mixed.dtype)).relu_()
+
+
+class _Selection(torch.autograd.Function):
+    """The gradient is a product with a one-hot matrix, which is faster than scattering."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, rows: Tensor) -> Tensor:
+        context.one_hot = torch.eye(values.shape[1])[:, rows]
+        return values.index_select(1, rows)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return product(context.one_hot, gradients[0].contiguous()), None
+
+
+def select(values: Tensor, rows: Tensor) -> Tensor:
+    """Take some rows of each matrix in a batch."""
+    chosen: Tensor = _Selection.apply(values, rows)  # type: ignore[no-untyped-call]
+    return chosen
 
 
 class _Recurrence(torch.autograd.Function):

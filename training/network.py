@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from earpoint.methods.steered import decoding, features, layout, steering, weighting
 from training.frontend import Ego, Observation, Tables, describe, match
-from training.layers import Memory, bias, dense, layer, matrix
+from training.layers import Memory, bias, dense, layer, matrix, select
 from training.recognition import Recognition
 
 UNIT_WIDTH, PATCH_WIDTH, PATCH_MEMORY_WIDTH = 16, 56, 32
@@ -70,16 +70,14 @@ class Weighting(nn.Module):
 
 
 @cache
-def _selection(directions: int, reach: int, count: int) -> Tensor:
-    """Neighbours as a one-hot matrix: a product's gradient is faster than that of indexing."""
+def _neighbours(directions: int, reach: int, count: int) -> Tensor:
     grid = layout.FRONT if directions == len(layout.FRONT.azimuths_deg) else layout.CIRCLE
-    return torch.eye(directions)[torch.tensor(layout.neighbours(grid, reach)[:, :count]).flatten()]
+    return torch.tensor(layout.neighbours(grid, reach)[:, :count]).flatten()
 
 
 def _around(values: Tensor, reach: int, count: int) -> Tensor:
-    flat = values.flatten(0, 1)
-    selection = _selection(values.shape[2], reach, count).expand(len(flat), -1, -1)
-    return torch.bmm(selection, flat).view(*values.shape[:3], -1)
+    chosen = select(values.flatten(0, 1), _neighbours(values.shape[2], reach, count))
+    return chosen.view(*values.shape[:3], -1)
 
 
 class Block(nn.Module):
@@ -95,7 +93,7 @@ class Block(nn.Module):
         held = self.memory(hidden)
         best = held.max(2, keepdim=True).values
         mixed = dense(_around(held - best, self.reach, 4), self.nearby) + dense(hidden, self.own)
-        return hidden + dense((mixed + (best @ self.best + self.bias)).relu(), self.back)
+        return hidden + dense((mixed + (best @ self.best + self.bias)).relu_(), self.back)
 
 
 class Prominence(nn.Module):
