@@ -15,8 +15,8 @@ from unittest.mock import patch
 import numpy as np
 
 import earpoint
-from benchmarks.scorecard.stage import RATE_HZ, Clip, Responses, gain
-from earpoint.angles import arc_deg, fold_deg, mirror_deg
+from benchmarks.scorecard.stage import RATE_HZ, Clip, Responses, Stage, gain, rms
+from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg, mirror_deg
 from earpoint.heads.microphones import FRONT_DEG, Microphones
 from earpoint.methods.contract import Thresholds
 from earpoint.methods.steered import recognition
@@ -30,8 +30,12 @@ from training.rehearsal import CIRCLE_DEG, Stages, head_responses, heads, in_roo
 
 Figures = dict[str, float]
 _ROOMS = 6
-_MISTAKE_DEG = 25.0  # about what it costs to take a person for another device; a late row, a fifth
-_WIDEST_GAP_PCT = 5.0
+_SEATS_DEG = np.arange(-75.0, 76, 15)
+_SURE, _WRONG_DEG = 0.7, 15.0
+_PROMPT_S = (
+    0.085  # A row is stamped half a hop before it is known, and computing it takes a moment.
+)
+_MISTAKE_DEG = 25.0  # about what it costs to take a person for another device
 _MOST_UNHEARD_PCT = 2.0
 _MOST_UNDECIDED_PCT = 20.0
 
@@ -43,8 +47,8 @@ class Heard(NamedTuple):
     evidence: list[Evidence]
     truths_deg: Sequence[float]
 
-    def sources(self, thresholds: Thresholds) -> list[Source]:
-        options = settle_options(TrackingOptions, {"memory_s": math.inf})
+    def sources(self, thresholds: Thresholds, **given: float) -> list[Source]:
+        options = settle_options(TrackingOptions, {"memory_s": math.inf, **given})
         tracker = Tracker(self.model.method.grid, FRAMING.hop_s, thresholds, options)
         for each in self.evidence:
             tracker.follow(each, None)
@@ -136,31 +140,30 @@ def detection(data: Path, stages: Stages) -> None:
     _choose("widest margin to start", widths_deg, counting, lambda _, f: sum(f.values()))
 
 
-def confidence(data: Path, stages: Stages) -> None:
-    """Lessen the doubt no further than it takes for answers with a known table to be honest."""
-    rng, clips = np.random.default_rng(7), []
+def summary(data: Path, stages: Stages) -> None:
+    """Count an answer as taken back for as long as that lowers the error of short, faint clips."""
+    rng, heard = np.random.default_rng(7), list[Heard]()
     for path in heads(data)[:4]:
         head = head_responses(path)
-        model, stage = _frontal_model(head), stages(in_room(head, FRONT_DEG, rng), path.name)
-        clips += [(model, each) for db in (-5, 0, 10) for each in stage.one_talker(0.5, db, 74)]
+        stage = stages(in_room(head, FRONT_DEG, rng), path.name)
+        clips = [each for db in (-5, 0, 10) for each in stage.one_talker(0.5, db, 74)]
+        heard += _hear(_frontal_model(head), clips)
 
-    def measure(power: float) -> Figures:
-        results = []
-        for model, clip in clips:
-            model.method.thresholds = replace(Steered.thresholds, doubt_power=power)
-            results.append(
-                earpoint.locate(clip.audio, RATE_HZ, model=model, sources=1, min_confidence=0)
-            )
-        stated, answers_deg = np.array([(r.confidence, r.azimuth_deg) for r in results]).T
-        right = np.abs(answers_deg - [clip.azimuths_deg[0] for _, clip in clips]) <= 10
+    def measure(shortest_s: float) -> Figures:
+        thresholds = replace(Steered.thresholds, shortest_s=shortest_s)
+        answers = [each.sources(thresholds, sources=1, min_confidence=0)[0] for each in heard]
+        stated, answers_deg = np.array([(each.confidence, each.azimuth_deg) for each in answers]).T
+        misses_deg = np.abs(answers_deg - [each.truths_deg[0] for each in heard])
+        right = misses_deg <= CONFIDENCE_RADIUS_DEG
         gaps = np.bincount(np.minimum(5 * stated, 4).astype(int), stated - right)
-        brier_ratio = np.mean((stated - right) ** 2) / right.var()
-        return {"gap_pct": 100 * np.abs(gaps).sum() / len(clips), "brier_ratio": brier_ratio}
+        return {
+            "error_deg": misses_deg.mean(),
+            "gap_pct": 100 * np.abs(gaps).sum() / len(heard),
+            "brier_ratio": np.mean((stated - right) ** 2) / right.var(),
+        }
 
-    def cost(power: float, figures: Figures) -> float:
-        return 100 * max(figures["gap_pct"] - _WIDEST_GAP_PCT, 0) + power
-
-    _choose("power of the doubt", (1, 1.25, 1.5, 1.75, 2), measure, cost)
+    # A source is held for 0.4 s after it was last heard, so anything longer would lose claps.
+    _choose("seconds to be upheld", (0.1, 0.2, 0.3, 0.35), measure, lambda _, f: f["error_deg"])
 
 
 def sides(data: Path, stages: Stages) -> None:
@@ -213,38 +216,35 @@ def sides(data: Path, stages: Stages) -> None:
     _choose("probability for a side", (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99), measure, cost)
 
 
+def _devices(paths: Sequence[Path]) -> list[earpoint.Responses]:
+    scaled = zip(paths, (0.35, 0.5, 0.75, 1.3), strict=False)
+    return [
+        *(head_responses(path, scale) for path, scale in scaled),
+        *(pair_responses(Microphones("pair", spacing_m)) for spacing_m in (0.04, 0.1, 0.2, 0.5)),
+    ]
+
+
+def _dry_stages(paths: Sequence[Path], stages: Stages) -> Iterator[Stage]:
+    """Hearing researchers often render a head with no room, which says little about its size."""
+    for number, head in enumerate([earpoint.sphere_responses(), *map(head_responses, paths)]):
+        yield stages(Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90]), f"dry {number}")
+
+
 def microphones(data: Path, stages: Stages) -> None:
     """Lean towards a human head as far as it lowers the error on people and on devices together."""
     rng, people, devices = np.random.default_rng(2), [], []
-    paths, azimuths_deg = heads(data), np.arange(-75.0, 76, 15)
-    # Hearing researchers often render a head with no room, which then says little about its size.
-    dry: list[Clip] = []
-    onsets: list[Clip] = []
-    for number, head in enumerate([earpoint.sphere_responses(), *map(head_responses, paths[:4])]):
-        stage = stages(Responses(FRONT_DEG, head.taps[np.abs(CIRCLE_DEG) <= 90]), f"dry {number}")
+    paths, dry = heads(data), list[Clip]()
+    for stage in _dry_stages(paths[:4], stages):
         for seats in (stage.seats(2, 20) for _ in range(6)):
             walk_deg = np.linspace(FRONT_DEG[seats[0]], FRONT_DEG[seats[1]], 3 * RATE_HZ)
             first, second = (stage.talker(seat, 3) for seat in seats)
             walker = stage.move(stage.talking(len(walk_deg)), walk_deg)
             dry += [Clip(stage.level(audio)) for audio in (first, first + second, walker)]
-            for audio, seat in zip((first, second), seats, strict=True):
-                start = np.pad(
-                    audio[: 2 * FRAMING.hop_samples], ((9 * FRAMING.hop_samples, 0), (0, 0))
-                )
-                hiss = 0.01 * rng.standard_normal(start.shape)
-                onsets.append(Clip(stage.level(start + hiss), [FRONT_DEG[seat]]))
     for path in paths[:4]:
-        stage = stages(in_room(head_responses(path), azimuths_deg, rng), path.name)
+        stage = stages(in_room(head_responses(path), _SEATS_DEG, rng), path.name)
         people += stage.one_talker(0.5, 0, 33) + stage.one_talker(0.25, 30, 22)
-    others = [
-        head_responses(path, scale)
-        for path, scale in zip(paths[4:], (0.35, 0.5, 0.75, 1.3), strict=False)
-    ]
-    others += [
-        pair_responses(Microphones("pair", spacing_m)) for spacing_m in (0.04, 0.1, 0.2, 0.5)
-    ]
-    for number, device in enumerate(others):
-        devices += stages(in_room(device, azimuths_deg, rng), str(number)).one_talker(6, 20, 11)
+    for number, device in enumerate(_devices(paths[4:])):
+        devices += stages(in_room(device, _SEATS_DEG, rng), str(number)).one_talker(6, 20, 11)
 
     def errors_deg(
         clips: list[Clip], **options: float
@@ -261,13 +261,11 @@ def microphones(data: Path, stages: Stages) -> None:
             misses, confidences, margins = map(np.array, errors_deg(devices))
             human_misses = errors_deg(people, min_confidence=0)[0]
             assumed = [earpoint.locate(clip.audio, RATE_HZ).microphones for clip in dry]
-            live = [earpoint.load().stream(RATE_HZ).push(clip.audio) for clip in onsets]
         return {
             "dry_mistaken_pct": _pct([not Microphones().resembles(each) for each in assumed]),
-            "late_pct": _pct([not any(row.source for row in rows) for rows in live]),
             "people_deg": float(np.mean(human_misses)),
             "devices_deg": float(misses.mean()),
-            "sure_wrong_pct": _pct(list((misses > 15) & (confidences >= 0.7))),
+            "sure_wrong_pct": _pct(list((misses > _WRONG_DEG) & (confidences >= _SURE))),
             "outside_margin_pct": _pct(list(misses > margins)),
         }
 
@@ -279,13 +277,64 @@ def microphones(data: Path, stages: Stages) -> None:
             f["sure_wrong_pct"] / 2
             + 2 * f["people_deg"]
             + f["devices_deg"]
-            + _MISTAKE_DEG / 100 * (f["dry_mistaken_pct"] + f["late_pct"] / 5)
+            + _MISTAKE_DEG / 100 * f["dry_mistaken_pct"]
         ),
     )
 
 
+def _after_quiet(stage: Stage) -> Clip:
+    """A second of speech that starts in faint hiss, anywhere within a hop, and ends the clip."""
+    (seat,) = stage.seats(1, 0)
+    quiet = stage.rng.integers(RATE_HZ // 2, 2 * RATE_HZ)
+    while rms((dry := stage.talking(RATE_HZ))[: RATE_HZ // 100]) < 1:
+        pass
+    wet = stage.place(np.pad(dry, (quiet, 0)), seat)
+    hiss = gain(stage.rng.uniform(-50, -25)) * stage.rng.standard_normal(wet.shape)
+    return Clip(stage.level(wet + hiss), [stage.azimuths_deg[seat]])
+
+
+def _first_second(clips: Sequence[Clip]) -> tuple[float, float]:
+    """Return the shares of live onsets that are answered late, and of rows sure and wrong."""
+    late, sure_and_wrong = [], []
+    for audio, (truth_deg,) in clips:
+        rows = [row for row in earpoint.load().stream(RATE_HZ).push(audio) if row.source]
+        times_s, found_deg, stated = (
+            np.array([getattr(row, name) for row in rows])
+            for name in ("time_s", "azimuth_deg", "confidence")
+        )
+        misses_deg, due_s = np.abs(found_deg - truth_deg), len(audio) / RATE_HZ - 1 + _PROMPT_S
+        late.append(not np.any((times_s <= due_s) & (misses_deg <= CONFIDENCE_RADIUS_DEG)))
+        sure_and_wrong += list((stated >= _SURE) & (misses_deg > _WRONG_DEG))
+    return _pct(late), _pct(sure_and_wrong)
+
+
+def onsets(data: Path, stages: Stages) -> None:
+    """Judge a live stream's microphones as soon as is safe for people and for devices together."""
+    rng, paths = np.random.default_rng(3), heads(data)
+    in_rooms = [
+        [stages(in_room(each, _SEATS_DEG, rng), str(number)) for number, each in enumerate(kind)]
+        for kind in (map(head_responses, paths[:4]), _devices(paths[4:]))
+    ]
+    dry, people, devices = (
+        [_after_quiet(stage) for stage in kind for _ in range(200 // len(kind))]
+        for kind in (list(_dry_stages(paths[:4], stages)), *in_rooms)
+    )
+
+    def measure(loud_units: float) -> Figures:
+        figures = {}
+        with patch.object(recognition, "LEAST_LOUD_UNITS", loud_units):
+            for name, clips in (("dry", dry), ("people", people), ("devices", devices)):
+                figures[f"{name}_late_pct"], figures[f"{name}_wrong_pct"] = _first_second(clips)
+        return figures
+
+    def cost(_: float, figures: Figures) -> float:
+        return sum(figures.values()) - 0.9 * figures["devices_late_pct"]
+
+    _choose("loud units before the first verdict", (15, 60, 150, 300, 600), measure, cost)
+
+
 def main() -> None:
-    topics = {each.__name__: each for each in (detection, confidence, sides, microphones)}
+    topics = {each.__name__: each for each in (detection, summary, sides, microphones, onsets)}
     parser = argparse.ArgumentParser(prog="python -m training.thresholds", description=__doc__)
     parser.add_argument("data", type=Path, help="the training data")
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(topics)}; by default all")

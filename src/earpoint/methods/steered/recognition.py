@@ -40,7 +40,7 @@ _FIRST_VERDICTS = (1, 2, 4, 8, 16, 32, 48, WINDOW_HOPS)
 _LATER_VERDICTS = (16, 32, 48, WINDOW_HOPS)
 # Sound may start at any moment, so it also judges whenever the loud units have doubled in number.
 _LOUD = 0.7  # as a feature: 10 dB over the usual
-_LEAST_LOUD_UNITS = 60
+LEAST_LOUD_UNITS = 60
 _LEAST_WINDOWS = 2
 _MOST_WAITING_WINDOWS = 15
 _SETTLED_GROSS = 0.03
@@ -186,7 +186,7 @@ class Recognizer:
         self._sums: Floats = np.zeros((6, 5, UNITS), np.float32)
         self._pooled = np.zeros(len(CANDIDATES) + 2)  # weighted: logits, gain, and the weight
         self._verdicts: tuple[int, ...] = _FIRST_VERDICTS
-        self._loud_units, self._loud_units_due = 0, _LEAST_LOUD_UNITS
+        self._loud_units, self._loud_units_due = 0, LEAST_LOUD_UNITS
 
     def follow(self, observation: Observation, trust: Floats) -> list[tuple[int, Belief]]:
         """Take the next hops, and return each new belief with the hop from which it holds."""
