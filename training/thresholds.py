@@ -32,9 +32,7 @@ Figures = dict[str, float]
 _ROOMS = 6
 _SEATS_DEG = np.arange(-75.0, 76, 15)
 _SURE, _WRONG_DEG = 0.7, 15.0
-_PROMPT_S = (
-    0.085  # A row is stamped half a hop before it is known, and computing it takes a moment.
-)
+_PROMPT_S = 0.06  # A row is stamped about a hop before it is known, so this is a delay of 130 ms.
 _MISTAKE_DEG = 25.0  # about what it costs to take a person for another device
 _MOST_UNHEARD_PCT = 2.0
 _MOST_UNDECIDED_PCT = 20.0
@@ -285,7 +283,7 @@ def microphones(data: Path, stages: Stages) -> None:
 def _after_quiet(stage: Stage) -> Clip:
     """A second of speech that starts in faint hiss, anywhere within a hop, and ends the clip."""
     (seat,) = stage.seats(1, 0)
-    quiet = stage.rng.integers(RATE_HZ // 2, 2 * RATE_HZ)
+    quiet = int(stage.rng.integers(RATE_HZ // 2, 2 * RATE_HZ))
     while rms((dry := stage.talking(RATE_HZ))[: RATE_HZ // 100]) < 1:
         pass
     wet = stage.place(np.pad(dry, (quiet, 0)), seat)

@@ -22,6 +22,8 @@ from earpoint.methods.steered.weighting import Weighting
 from earpoint.util.arrays import Flags, Floats
 
 _FORGETTING_TURN_DEG = 6.0
+# On other microphones, this much of the past is judged again. The onset in it says most.
+_RECONSIDERED_HOPS = 16
 _LOWEST_LOGIT = -30.0
 _LOG_MARGIN_RANGE = math.log(0.5), math.log(180)
 # From the sum of a hop's unit powers to the mean square of one channel, through the Hann window.
@@ -50,11 +52,13 @@ class SteeredAnalyzer(Analyzer):
         steering: Steering | Callable[[Microphones], Steering],
         ego: EgoNoise | None,
     ) -> None:
+        self._weights = weights
         self._spectra, self._observer = Spectra(), Observer(ego)
         self._weighting, self._steady_tone = Weighting(weights, ego), SteadyTone()
         self._previewed: deque[_Heard] = deque()
         self._beliefs: deque[tuple[int, Belief]] = deque()  # each with its first hop
         self._hops = 0
+        self._past: deque[tuple[_Heard, Floats | None]] = deque(maxlen=_RECONSIDERED_HOPS)
         self._recognizer = None
         if isinstance(steering, Steering):
             self._steering, self._traits = steering, steering.traits()
@@ -85,16 +89,28 @@ class SteeredAnalyzer(Analyzer):
             while self._beliefs and self._beliefs[0][0] <= self._hops + start:
                 self._assume(self._beliefs.popleft()[1])
             end = min(self._beliefs[0][0] - self._hops, hops) if self._beliefs else hops
-            some = _Heard._make(each[start:end] for each in heard)
-            parts.append(self._decode(some, None if retained is None else retained[start:end]))
+            some = _cut(heard, retained, slice(start, end))
+            parts.append(self._decode(*some))
+            self._past.append(some)
             start = end
         self._hops += hops
         return Frames.join(parts)
 
     def _assume(self, belief: Belief) -> None:
-        self.microphones = belief.microphones
+        before, self.microphones = self.microphones, belief.microphones
         self._steering = self._steering_for(belief.microphones)
         self._traits = self._steering.traits(belief.doubt, belief.gross)
+        if self._past and not belief.microphones.resembles(before):
+            self._reconsider()
+
+    def _reconsider(self) -> None:
+        """Replace the evidence that was gathered with another table, as it points elsewhere."""
+        self._decoding = Decoding(self._weights, self.table.grid)
+        older = sum(len(heard.power) for heard, _ in self._past) - _RECONSIDERED_HOPS
+        for heard, retained in self._past:
+            if older < len(heard.power):
+                self._answer(*_cut(heard, retained, slice(max(older, 0), None)))
+            older -= len(heard.power)
 
     def _hear(self, audio: Floats) -> _Heard:
         observation = self._observer.observe(pool_bins(self._spectra.covariances(audio)))
@@ -104,10 +120,13 @@ class SteeredAnalyzer(Analyzer):
         power = observation.power.reshape(len(scene), -1).sum(axis=1)
         return _Heard(*gather(observation, trust), scene, power, self._steady_tone(observation))
 
-    def _decode(self, heard: _Heard, retained: Floats | None) -> Frames:
+    def _answer(self, heard: _Heard, retained: Floats | None) -> tuple[Floats, Floats]:
         matches, mean_match = self._steering.match(heard.cues)
         context = np.concatenate([heard.totals, heard.scene, mean_match], axis=1)
-        answers, at_best = self._decoding(matches, context, self._traits, retained)
+        return self._decoding(matches, context, self._traits, retained)
+
+    def _decode(self, heard: _Heard, retained: Floats | None) -> Frames:
+        answers, at_best = self._answer(heard, retained)
         logit, log_margin, log_share, salience, confidence_logit = answers
         prominence = self._prominence(at_best) * ~heard.steady_tone
         if self.microphones is not None and self.microphones.kind == "ms":
@@ -125,6 +144,10 @@ class SteeredAnalyzer(Analyzer):
             "confidence": _probability(confidence_logit),
         }
         return Frames(_probability(logit), measures)
+
+
+def _cut(heard: _Heard, retained: Floats | None, hops: slice) -> tuple[_Heard, Floats | None]:
+    return _Heard._make(each[hops] for each in heard), None if retained is None else retained[hops]
 
 
 def _probability(logits: Floats) -> Floats:

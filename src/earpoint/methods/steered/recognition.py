@@ -50,6 +50,7 @@ _IGNORANT_DOUBT, _IGNORANT_HUMAN = 0.18, 0.25
 _LEAST_INFORMATION = 0.02
 # Windows share a room and often a talker, so each further one is worth far less than the first.
 _POOLING_POWER, _MOST_WINDOWS = 0.3, 6
+DOUBT_LOG_ODDS = 2.0
 HUMAN_LOG_ODDS = 2.0
 """Users have a human head more often than training does. `training.thresholds` chooses this."""
 
@@ -163,12 +164,12 @@ def _information(logits: Floats) -> float:
 
 def _believe(logits: Floats, gain_db: float) -> Belief:
     """Assume the candidate that risks least. Rounding lets a settled belief stay the same."""
-    posterior = _posterior(logits + HUMAN_LOG_ODDS * (np.arange(len(logits)) == HUMAN))
-    risks = posterior @ mistakes()
-    best = int(risks.argmin())
-    gross = float(posterior @ (mistakes()[:, best] > GROSS_MISTAKE))
+    human = np.arange(len(logits)) == HUMAN
+    best = int((_posterior(logits + HUMAN_LOG_ODDS * human) @ mistakes()).argmin())
+    posterior, costs = _posterior(logits + DOUBT_LOG_ODDS * human), mistakes()[:, best]
+    doubt, gross = float(posterior @ costs), float(posterior @ (costs > GROSS_MISTAKE))
     microphones = replace(CANDIDATES[best], gain_db=round(2 * gain_db) / 2)
-    return Belief(microphones, round(float(risks[best]), 2), round(gross, 2))
+    return Belief(microphones, round(doubt, 2), round(gross, 2))
 
 
 class Recognizer:
