@@ -103,9 +103,10 @@ class Frames:
         time, that is its posterior times the probability that any is present. It stays above zero
         at the best direction, however unlikely a source is, so that a guess can be forced.
     measures : (frames, directions) each
-        Whatever else the method knows, by name. Each peak reads them at its own direction. Four
-        names have a meaning: "margin_deg", "level_db", "salience", by which peaks are ordered, and
-        "confidence", which is stated in place of the peak's mass.
+        Whatever else the method knows, by name. Each peak reads them at its own direction. Five
+        names have a meaning: "margin_deg"; "level_db"; "salience", by which peaks are ordered;
+        "confidence", which is stated in place of the peak's mass; and "spread_deg", the margin
+        that the sound alone leaves, which thresholds judge in place of the whole.
     """
 
     density: Floats

@@ -9,8 +9,8 @@ import numpy as np
 
 from earpoint.angles import (
     CONFIDENCE_RADIUS_DEG,
-    MARGIN_SHARE,
     arc_deg,
+    at_margin,
     fold_deg,
     mirror_deg,
     wrap_deg,
@@ -101,8 +101,9 @@ class PeakFinder:
             margins_deg = known.get("margin_deg")
             if margins_deg is None:
                 margins_deg = self._margins_deg(density, azimuths_deg, mirrored)
-            starts &= margins_deg <= self._thresholds.widest_deg
-            keeps &= margins_deg <= 2 * self._thresholds.widest_deg
+            spreads_deg = known.get("spread_deg", margins_deg)
+            starts &= spreads_deg <= self._thresholds.widest_deg
+            keeps &= spreads_deg <= 2 * self._thresholds.widest_deg
             confidences = known["confidence"] * side_shares if "confidence" in known else masses
             places = azimuths_deg, fold_deg(azimuths_deg), mirrored
             columns = *places, confidences, margins_deg, known["level_db"], starts, keeps, heard
@@ -150,10 +151,7 @@ class PeakFinder:
         apart_deg = arc_deg(azimuths_deg[:, None], self._azimuths_deg)
         behind_deg = arc_deg(mirror_deg(azimuths_deg)[:, None], self._azimuths_deg)
         apart_deg = np.where(mirrored[:, None], np.minimum(apart_deg, behind_deg), apart_deg)
-        order = apart_deg.argsort(axis=1)
-        reached = np.take_along_axis(density, order, axis=1).cumsum(axis=1)
-        frames = np.arange(len(density))
-        last = order[frames, (reached >= MARGIN_SHARE * reached[:, -1:]).argmax(axis=1)]
+        frames, last = at_margin(apart_deg, density)
         margins_deg: Floats = apart_deg[frames, last] + self._widths_deg[last] / 2
         return margins_deg
 

@@ -100,6 +100,7 @@ class SteeredAnalyzer(Analyzer):
         before, self.microphones = self.microphones, belief.microphones
         self._steering = self._steering_for(belief.microphones)
         self._traits = self._steering.traits(belief.doubt, belief.gross)
+        self._bounds = np.array([belief.best_confidences, belief.least_margins_deg], np.float32)
         if self._past and not belief.microphones.resembles(before):
             self._reconsider()
 
@@ -143,6 +144,10 @@ class SteeredAnalyzer(Analyzer):
             "level_db": log_power * (10 / math.log(10)),
             "confidence": _probability(confidence_logit),
         }
+        if self._recognizer is not None:
+            measures["spread_deg"] = measures["margin_deg"]
+            measures["margin_deg"] = np.maximum(measures["spread_deg"], self._bounds[1])
+            measures["confidence"] = np.minimum(measures["confidence"], self._bounds[0])
         return Frames(_probability(logit), measures)
 
 

@@ -1,10 +1,10 @@
 """The microphones that a stream may turn out to have, and the cost of mistaking one for another."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
-from earpoint.heads.microphones import Kind, Microphones
+from earpoint.heads.microphones import FRONT_DEG, Kind, Microphones
 from earpoint.util.arrays import Floats
 
 SIZE_STEP = 0.035
@@ -50,3 +50,26 @@ def mistakes() -> Floats:
     costs[families[:, None] != families] = _WORST_MISTAKE
     limited: Floats = np.minimum(costs, _WORST_MISTAKE).astype(np.float32)
     return limited
+
+
+@lru_cache(maxsize=32)
+def misses_deg(assumed: int) -> Floats:
+    """Say how far off an answer would be, as (frontal directions, true candidates)."""
+    kinds = np.array([each.kind for each in CANDIDATES])
+    sizes = np.array([each.spacing_m or each.width for each in CANDIDATES])
+    cues = sizes[assumed] * _cue_law(kinds[assumed]) / sizes[:, None]
+    true_deg = np.empty_like(cues)
+    for kind in set(kinds):
+        true_deg[kinds == kind] = np.interp(cues[kinds == kind], _cue_law(kind), FRONT_DEG)
+    # Between a delay and a level there is no law, and only straight ahead is safe.
+    alike = np.isin(kinds, [*RANGES_M]) == (kinds[assumed] in RANGES_M)
+    misses: Floats = np.abs(true_deg * alike[:, None] - FRONT_DEG).T
+    return misses
+
+
+def _cue_law(kind: Kind) -> Floats:
+    """The delay or the level difference at unit size. A head's is Woodworth's."""
+    angles_rad = np.radians(FRONT_DEG)
+    if kind == "head":
+        return (angles_rad + np.sin(angles_rad)) / 2
+    return np.sin(angles_rad) if kind in RANGES_M else angles_rad

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earpoint.angles import CONFIDENCE_RADIUS_DEG, at_margin
 from earpoint.heads.microphones import Microphones
 from earpoint.heads.sphere import SPEED_OF_SOUND_M_S
 from earpoint.methods.steered.candidates import (
@@ -19,6 +20,7 @@ from earpoint.methods.steered.candidates import (
     HUMAN,
     RANGES_M,
     SIZE_STEP,
+    misses_deg,
     mistakes,
 )
 from earpoint.methods.steered.features import Observation
@@ -50,7 +52,6 @@ _IGNORANT_DOUBT, _IGNORANT_HUMAN = 0.18, 0.25
 _LEAST_INFORMATION = 0.02
 # Windows share a room and often a talker, so each further one is worth far less than the first.
 _POOLING_POWER, _MOST_WINDOWS = 0.3, 6
-DOUBT_LOG_ODDS = 2.0
 HUMAN_LOG_ODDS = 2.0
 """Users have a human head more often than training does. `training.thresholds` chooses this."""
 
@@ -59,12 +60,15 @@ class Belief(NamedTuple):
     """The microphones that are assumed, and how far they may be from the true ones.
 
     `doubt` is the expected cost of the mistake, as `mistakes` counts it, and `gross` is the
-    probability that it is a gross one.
+    probability that it is a gross one. However clear the sound, no answer can be better than the
+    mistake allows: that bounds the confidence and the margin in each frontal direction.
     """
 
     microphones: Microphones
     doubt: float = 0.0
     gross: float = 0.0
+    best_confidences: tuple[float, ...] = (1.0,)
+    least_margins_deg: tuple[float, ...] = (0.0,)
 
 
 _FIRST_BELIEF = Belief(Microphones(), _IGNORANT_DOUBT, 0.4)
@@ -164,12 +168,20 @@ def _information(logits: Floats) -> float:
 
 def _believe(logits: Floats, gain_db: float) -> Belief:
     """Assume the candidate that risks least. Rounding lets a settled belief stay the same."""
-    human = np.arange(len(logits)) == HUMAN
-    best = int((_posterior(logits + HUMAN_LOG_ODDS * human) @ mistakes()).argmin())
-    posterior, costs = _posterior(logits + DOUBT_LOG_ODDS * human), mistakes()[:, best]
-    doubt, gross = float(posterior @ costs), float(posterior @ (costs > GROSS_MISTAKE))
+    posterior = _posterior(logits + HUMAN_LOG_ODDS * (np.arange(len(logits)) == HUMAN))
+    risks = posterior @ mistakes()
+    best = int(risks.argmin())
+    gross = float(posterior @ (mistakes()[:, best] > GROSS_MISTAKE))
     microphones = replace(CANDIDATES[best], gain_db=round(2 * gain_db) / 2)
-    return Belief(microphones, round(doubt, 2), round(gross, 2))
+    # Leaning towards a human head is a good guess, but no reason to be surer of it.
+    bounds = _bounds(_posterior(logits), misses_deg(best))
+    return Belief(microphones, round(float(risks[best]), 2), round(gross, 2), *bounds)
+
+
+def _bounds(posterior: Floats, apart_deg: Floats) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    confidences = (apart_deg <= CONFIDENCE_RADIUS_DEG) @ posterior
+    margins_deg = apart_deg[at_margin(apart_deg, posterior[None])]
+    return tuple(confidences.round(2).tolist()), tuple(margins_deg.round().tolist())
 
 
 class Recognizer:
