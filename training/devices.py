@@ -22,7 +22,7 @@ from training.heads import AZIMUTHS_DEG, ELEVATIONS_DEG, HeadBank
 KINDS = ("human", "head", "pair", "ortf", "xy", "ms")
 HUMAN, HEAD, PAIR, ORTF, XY, MS = range(len(KINDS))
 TAPS = 128
-_FRONTAL_SHARES = (34, 29, 23, 5.5, 7, 1.5)
+_FRONTAL_SHARES = (33, 27, 21, 5.5, 12, 1.5)
 _ALL_ROUND_SHARES = (70, 30, 0, 0, 0, 0)
 
 

@@ -25,7 +25,7 @@ from training.validation import validate
 # Each step takes the next grid and number of pieces. Short pieces teach the first half second.
 _ROTA = (
     (FRONT, 1), (FRONT, 8), (CIRCLE, 2), (FRONT, 1), (FRONT, 4), (CIRCLE, 8),
-    (FRONT, 1), (FRONT, 8), (CIRCLE, 2), (FRONT, 1), (FRONT, 4), (CIRCLE, 2),
+    (FRONT, 1), (FRONT, 8), (CIRCLE, 2), (FRONT, 1), (CIRCLE, 8), (CIRCLE, 2),
 )  # fmt: skip
 _STAGES_KEPT = 64
 _EXAMPLES_KEPT = 200_000

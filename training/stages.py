@@ -106,9 +106,9 @@ class _Paths:
         lateral_deg = lateral_deg * ~(rendered[:, None, None] & chance(0.15, *shape))
         self._centre_deg = torch.where(behind, 180 - lateral_deg, lateral_deg)
         tilt_deg = sometimes(0.5, 4 * torch.randn(shape))
-        self._elevation_deg = sometimes(
-            0.18 if grid.mirrored else 0.3, uniform(-35, 55, *shape), tilt_deg
-        )
+        # Height imitates the cues of front and back, so a table with sides must meet it often.
+        raised = 0.18 if grid.mirrored else 0.5
+        self._elevation_deg = sometimes(raised, uniform(-35, 55, *shape), tilt_deg)
         far_m = log_uniform(0.8, 3.2, stages, 1, 1) * uniform(0.8, 1.25, *shape)
         self.distances_m = sometimes(0.1, uniform(0.3, 0.8, *shape), far_m)
         on_body = ~is_source & chance(0.6, *shape)
