@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from earpoint.util.arrays import Floats, Integers
+from earpoint.util.arrays import Floats
 
 Degrees = TypeVar("Degrees", float, Floats)
 
@@ -118,10 +118,3 @@ def covers_circle(azimuths_deg: Floats) -> bool:
     around_deg = np.sort(azimuths_deg % 360.0, axis=None)
     gaps_deg = np.diff(around_deg, append=around_deg[0] + 360.0)
     return bool(gaps_deg.max() <= LARGEST_BRIDGE_DEG)
-
-
-def at_margin(misses_deg: Floats, weights: Floats) -> tuple[Integers, Integers]:
-    """Index, in each row of possible misses, the one at which a margin covers enough weight."""
-    order, rows = misses_deg.argsort(axis=1), np.arange(len(misses_deg))
-    reached = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
-    return rows, order[rows, (reached >= MARGIN_SHARE * reached[:, -1:]).argmax(axis=1)]

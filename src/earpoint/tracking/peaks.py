@@ -9,8 +9,8 @@ import numpy as np
 
 from earpoint.angles import (
     CONFIDENCE_RADIUS_DEG,
+    MARGIN_SHARE,
     arc_deg,
-    at_margin,
     fold_deg,
     mirror_deg,
     wrap_deg,
@@ -18,6 +18,7 @@ from earpoint.angles import (
 from earpoint.methods.contract import Grid, Thresholds
 from earpoint.tracking.estimates import Evidence
 from earpoint.util.arrays import Flags, Floats, Integers
+from earpoint.util.quantile import quantile_index
 
 MOST_PEAKS = 6
 # The blur that finds peaks keeps more than this share of any peak's mass.
@@ -151,7 +152,7 @@ class PeakFinder:
         apart_deg = arc_deg(azimuths_deg[:, None], self._azimuths_deg)
         behind_deg = arc_deg(mirror_deg(azimuths_deg)[:, None], self._azimuths_deg)
         apart_deg = np.where(mirrored[:, None], np.minimum(apart_deg, behind_deg), apart_deg)
-        frames, last = at_margin(apart_deg, density)
+        frames, last = quantile_index(apart_deg, density, MARGIN_SHARE)
         margins_deg: Floats = apart_deg[frames, last] + self._widths_deg[last] / 2
         return margins_deg
 

@@ -10,6 +10,8 @@ from support.scenes import pair_responses, scene, sphere_head, write_sound
 import earpoint
 from earpoint.cli.main import main
 from earpoint.heads.interaural import interpolate_responses
+from earpoint.heads.microphones import FRONT_DEG
+from earpoint.methods.steered.candidates import CANDIDATES, misses_deg
 
 RATE_HZ = 16_000
 ROOM = {"t60_s": 0.35, "snr_db": 25}
@@ -65,6 +67,47 @@ def test_a_live_stream_sharpens_and_is_never_sure_and_wrong_on_the_way():
     assert not [row for row in rows if row.confidence >= 0.7 and abs(row.azimuth_deg - 55) > 15]
     assert rows[-1].azimuth_deg == pytest.approx(55, abs=8)
     assert stream.microphones.spacing_m == pytest.approx(0.07, rel=0.2)
+
+
+def after_quiet(audio, quiet_s):
+    padded = np.pad(audio, ((round(quiet_s * RATE_HZ), 0), (0, 0)))
+    return padded + 0.01 * audio.std() * np.random.default_rng(1).standard_normal(padded.shape)
+
+
+@pytest.mark.parametrize(("spacing_m", "truth_deg"), [(0.05, -60), (0.08, 50), (0.4, 20)])
+def test_a_stream_that_starts_in_quiet_is_not_sure_and_wrong_when_sound_begins(
+    spacing_m, truth_deg
+):
+    audio = after_quiet(box_room([spacing_m / 2, -spacing_m / 2], truth_deg, 2), 2.2)
+    rows = [row for row in earpoint.load().stream(RATE_HZ).push(audio) if row.source]
+    sure_and_wrong = [
+        r for r in rows if r.confidence >= 0.7 and abs(r.azimuth_deg - truth_deg) > 15
+    ]
+    assert len(sure_and_wrong) <= 2  # The first answers come before any echo does.
+    assert abs(rows[-1].azimuth_deg - truth_deg) <= max(rows[-1].margin_deg, 10)
+
+
+def test_a_source_does_not_linger_where_other_microphones_would_put_it():
+    audio, stream = (
+        after_quiet(box_room([0.035, -0.035], 60, 2), 1),
+        earpoint.load().stream(RATE_HZ),
+    )
+    found_deg = []
+    for block in np.split(audio, 300):
+        rows = [row for row in stream.push(block) if row.source]
+        if rows and 0.05 < stream.microphones.spacing_m < 0.09:
+            found_deg += [row.azimuth_deg for row in rows]
+    assert len(found_deg) > 10
+    assert min(found_deg) > 35  # A human head has this delay at 23 degrees.
+
+
+def test_a_pair_of_half_the_assumed_size_has_at_90_degrees_the_delay_of_30():
+    pairs = {each.spacing_m: n for n, each in enumerate(CANDIDATES) if each.kind == "pair"}
+    assumed, half = (pairs[min(pairs, key=lambda m: abs(m - size_m))] for size_m in (0.2, 0.1))
+    by_azimuth = dict(zip(FRONT_DEG, misses_deg(assumed), strict=True))
+    assert by_azimuth[30][half] == pytest.approx(60, abs=5)
+    assert by_azimuth[30][assumed] == pytest.approx(0, abs=1e-6)
+    assert by_azimuth[0].max() == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("look_ahead", [False, True])

@@ -91,6 +91,8 @@ class SteeredAnalyzer(Analyzer):
             end = min(self._beliefs[0][0] - self._hops, hops) if self._beliefs else hops
             some = _cut(heard, retained, slice(start, end))
             parts.append(self._decode(*some))
+            if end - start >= _RECONSIDERED_HOPS:
+                self._past.clear()
             self._past.append(some)
             start = end
         self._hops += hops

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from earpoint.heads.cues import path_round_sphere
 from earpoint.heads.microphones import FRONT_DEG, Kind, Microphones
 from earpoint.util.arrays import Floats
 
@@ -68,8 +69,8 @@ def misses_deg(assumed: int) -> Floats:
 
 
 def _cue_law(kind: Kind) -> Floats:
-    """The delay or the level difference at unit size. A head's is Woodworth's."""
-    angles_rad = np.radians(FRONT_DEG)
+    """The delay or the level difference at unit size."""
     if kind == "head":
-        return (angles_rad + np.sin(angles_rad)) / 2
-    return np.sin(angles_rad) if kind in RANGES_M else angles_rad
+        return path_round_sphere(FRONT_DEG) / 2
+    law: Floats = np.sin(np.radians(FRONT_DEG)) if kind in RANGES_M else np.radians(FRONT_DEG)
+    return law

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earpoint.angles import CONFIDENCE_RADIUS_DEG, at_margin
+from earpoint.angles import CONFIDENCE_RADIUS_DEG, MARGIN_SHARE
 from earpoint.heads.microphones import Microphones
 from earpoint.heads.sphere import SPEED_OF_SOUND_M_S
 from earpoint.methods.steered.candidates import (
@@ -27,6 +27,7 @@ from earpoint.methods.steered.features import Observation
 from earpoint.methods.steered.layers import Weights, dense, part_of, rectify
 from earpoint.methods.steered.layout import FRAMES_PER_HOP, UNIT_FREQUENCIES_HZ, UNITS
 from earpoint.util.arrays import Floats, Integers
+from earpoint.util.quantile import quantile_index
 
 LEVEL_SCALE, LEVEL_LIMIT = 0.4, 2.5
 RAMP_SLOPE = 10.0
@@ -180,7 +181,7 @@ def _believe(logits: Floats, gain_db: float) -> Belief:
 
 def _bounds(posterior: Floats, apart_deg: Floats) -> tuple[tuple[float, ...], tuple[float, ...]]:
     confidences = (apart_deg <= CONFIDENCE_RADIUS_DEG) @ posterior
-    margins_deg = apart_deg[at_margin(apart_deg, posterior[None])]
+    margins_deg = apart_deg[quantile_index(apart_deg, posterior[None], MARGIN_SHARE)]
     return tuple(confidences.round(2).tolist()), tuple(margins_deg.round().tolist())
 
 
@@ -233,7 +234,7 @@ class Recognizer:
         """Count up to the hop `end`, or until they have doubled; say how far, and which it was."""
         over_usual = observation.features[0].reshape(-1, FRAMES_PER_HOP * UNITS)
         for index in range(hop, end):
-            self._loud_units += np.count_nonzero(over_usual[index] > _LOUD)
+            self._loud_units += int(np.count_nonzero(over_usual[index] > _LOUD))
             if self._loud_units >= self._loud_units_due:
                 self._loud_units_due = 2 * self._loud_units
                 return index + 1, True
