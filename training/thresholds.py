@@ -165,13 +165,15 @@ def summary(data: Path, stages: Stages) -> None:
 
 
 def sides(data: Path, stages: Stages) -> None:
-    """Be as strict as can be, while a well-calibrated head still gives most talkers a side."""
+    """Be as strict as can be, while a calibrated head still gives most talkers a side."""
     rng = np.random.default_rng(1)
     conditions: dict[str, list[Heard]] = {"level": [], "gain": [], "raised": [], "room": []}
     clear = np.abs(fold_deg(CIRCLE_DEG)) <= 65
-    for path in heads(data)[:_ROOMS]:
+    for number, path in enumerate(heads(data)):
         head, raised = head_responses(path), head_responses(path, elevation_deg=30)
-        model, level = earpoint.calibrate(head), Responses(CIRCLE_DEG[clear], head.taps[clear])
+        kept = CIRCLE_DEG % (20 if number % 2 else 5) == 0  # Few people measure every direction.
+        model = earpoint.calibrate(earpoint.Responses(CIRCLE_DEG[kept], head.taps[kept], RATE_HZ))
+        level = Responses(CIRCLE_DEG[clear], head.taps[clear])
         # In the room it is a few per cent off its size, like another of its make.
         other = head_responses(path, rng.choice([0.96, 1.04]))
         for name, responses in (
@@ -211,7 +213,7 @@ def sides(data: Path, stages: Stages) -> None:
     def cost(side: float, figures: Figures) -> float:
         return max(figures["level_undecided_pct"] - _MOST_UNDECIDED_PCT, 0) - side
 
-    _choose("probability for a side", (0.8, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99), measure, cost)
+    _choose("probability for a side", (0.8, 0.85, 0.9, 0.92, 0.94, 0.96, 0.98), measure, cost)
 
 
 def _devices(paths: Sequence[Path]) -> list[earpoint.Responses]:
