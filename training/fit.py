@@ -41,7 +41,7 @@ class Recipe:
     """A step renders `stages` new rooms on average and learns from `scenes`, at up to `rate`."""
 
     steps: int = 20_000
-    stages: float = 0.5
+    stages: float = 1.0
     scenes: int = 12
     rate: float = 2e-3
     seed: int = 0

@@ -35,7 +35,7 @@ _SURE, _WRONG_DEG = 0.7, 15.0
 _PROMPT_S = 0.06  # A row is stamped about a hop before it is known, so this is a delay of 130 ms.
 _MISTAKE_DEG = 25.0  # about what it costs to take a person for another device
 _MOST_UNHEARD_PCT = 2.0
-_MOST_UNDECIDED_PCT = 20.0
+_MOST_UNDECIDED_PCT = 15.0  # Interpolated heads match their tables better than real ones do.
 
 
 class Heard(NamedTuple):
