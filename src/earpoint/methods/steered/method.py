@@ -38,11 +38,11 @@ class Steered(Method):
     framing = FRAMING
     # `python -m training.thresholds` chooses these.
     thresholds = Thresholds(
-        start={"mass": 0.7, "prominence": 0.98},
+        start={"mass": 0.7, "prominence": 0.95},
         keep={"mass": 0.45},
-        vague={"prominence": 0.995},
-        side=0.95,
-        shortest_s=0.35,
+        vague={"prominence": 0.9875},
+        side=0.94,
+        shortest_s=0.3,
         widest_deg=20.0,
     )
 
