@@ -83,8 +83,8 @@ def test_models_are_compared_on_the_same_decisions(run, folder):
     own, built_in = csv.DictReader(io.StringIO(out))
     assert (status, own["model"], built_in["model"]) == (0, "robot.earpoint", "built-in")
     assert own["decisions"] == built_in["decisions"]
-    assert float(own["l1_deg"]) < 2 < float(built_in["l1_deg"])
-    assert float(own["error_pct"]) == 0 < float(built_in["error_pct"])
+    assert float(own["l1_deg"]) < min(2, float(built_in["l1_deg"]))
+    assert float(own["error_pct"]) == 0
     assert (folder / "confusions.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -1,6 +1,7 @@
 """Which takes are fit to learn from. Before one is left out, `locate` listens to it."""
 
 from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 
@@ -132,19 +133,20 @@ def _heard_spans_s(
     `forced` is for a take that is known to hold a source, however little it stands out.
     """
     stream = model.stream(take.sound.sample_rate_hz, min_confidence=0 if forced else None)
-    estimates = [*stream.push(take.sound.audio), *stream.flush()]
-    source = max(stream.sources, key=lambda source: source.active_s, default=None)
-    if source is None:
+    estimates = [each for each in (*stream.push(take.sound.audio), *stream.flush()) if each.source]
+    if not stream.sources:
         return np.empty((0, 2))
-    sines = np.sin(np.radians([source.azimuth_deg, take.azimuth_deg]))
-    if not anywhere and np.ptp(sines) > _NEAR_THE_LABEL:
+    # The summary would not do: beside one clear bang, it leaves out a source that was forced.
+    longest = mode(each.source for each in estimates)
+    found_deg = np.array([each.azimuth_deg for each in estimates if each.source == longest], float)
+    sine = np.median(np.sin(np.radians(found_deg)))
+    if not anywhere and abs(sine - np.sin(np.radians(take.azimuth_deg))) > _NEAR_THE_LABEL:
         return np.empty((0, 2))
     hop_s = model.method.framing.hop_s
     heard = np.zeros((2, int(take.sound.duration_s / hop_s) + 1), bool)
     for estimate in estimates:
-        if estimate.source is not None:
-            hop = min(round(estimate.time_s / hop_s), heard.shape[1] - 1)
-            heard[int(estimate.source != source.source), hop] = True
+        hop = min(round(estimate.time_s / hop_s), heard.shape[1] - 1)
+        heard[int(estimate.source != longest), hop] = True
     own, others = heard
     # Another source is left out from before its track begins, unless it is always there.
     alone = own & (np.convolve(others, np.ones(2 * _LEAD_HOPS + 1))[_LEAD_HOPS:-_LEAD_HOPS] == 0)

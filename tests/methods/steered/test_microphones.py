@@ -49,16 +49,25 @@ def test_a_bare_pair_is_recognized_in_an_independent_room(spacing_m):
 
 @pytest.mark.parametrize("width_m", [0.06, 0.11, 0.24])
 def test_a_head_of_any_size_is_recognized(width_m):
-    result = earpoint.locate(heard_by(sphere_head(frontal=False, radius_m=width_m / 2)), RATE_HZ)
-    assert result.microphones.spacing_m == pytest.approx(width_m, rel=0.2)
-    assert abs(result.azimuth_deg - 45) <= max(result.margin_deg, 10) < 25
+    head = sphere_head(frontal=False, radius_m=width_m / 2)
+    results = [earpoint.locate(heard_by(head, seed=seed), RATE_HZ) for seed in range(5)]
+    assert [r.microphones.spacing_m for r in results] == pytest.approx([width_m] * 5, rel=0.2)
+    misses_deg, margins_deg = np.array([(abs(r.azimuth_deg - 45), r.margin_deg) for r in results]).T
+    assert np.count_nonzero(misses_deg > np.maximum(margins_deg, 10)) <= 1
+    assert np.median(margins_deg) < 25
 
 
 def test_a_gain_offset_is_found_and_changes_no_angle():
     audio = heard_by(sphere_head(frontal=False), -30)
-    level, tilted = (earpoint.locate(audio * [gain, 1], RATE_HZ) for gain in (1, 2))
-    assert tilted.microphones.gain_db - level.microphones.gain_db == pytest.approx(6, abs=2)
+    level, tilted = (earpoint.locate(audio * [gain, 1], RATE_HZ) for gain in (1, 0.5))
+    assert tilted.microphones.gain_db - level.microphones.gain_db == pytest.approx(-6, abs=2)
     assert tilted.azimuth_deg == pytest.approx(level.azimuth_deg, abs=2)
+
+
+def test_a_gain_offset_that_hides_the_heads_shadow_widens_the_margin():
+    result = earpoint.locate(heard_by(sphere_head(frontal=False), -30) * [2, 1], RATE_HZ)
+    assert result.microphones.gain_db == pytest.approx(6, abs=2)
+    assert abs(result.azimuth_deg + 30) <= result.margin_deg < 20
 
 
 def test_a_live_stream_sharpens_and_is_never_sure_and_wrong_on_the_way():

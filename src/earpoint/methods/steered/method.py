@@ -41,7 +41,7 @@ class Steered(Method):
         start={"mass": 0.7, "prominence": 0.95},
         keep={"mass": 0.45},
         vague={"prominence": 0.9875},
-        side=0.94,
+        side=0.96,
         shortest_s=0.3,
         widest_deg=20.0,
     )
