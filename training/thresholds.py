@@ -33,7 +33,8 @@ _ROOMS = 6
 _SEATS_DEG = np.arange(-75.0, 76, 15)
 _SURE, _WRONG_DEG = 0.7, 15.0
 _PROMPT_S = 0.06  # A row is stamped about a hop before it is known, so this is a delay of 130 ms.
-_MISTAKE_DEG = 25.0  # about what it costs to take a person for another device
+_MISTAKE_DEG = 25.0  # about what it costs to take a person for another device; a late row, a fifth
+_TELEPHONE_RATE_HZ = 8000  # Without the treble, a first syllable says least about the microphones.
 _MOST_UNHEARD_PCT = 2.0
 _MOST_UNDECIDED_PCT = 20.0
 
@@ -242,8 +243,9 @@ def _dry_stages(paths: Sequence[Path], stages: Stages) -> Iterator[Stage]:
 def microphones(data: Path, stages: Stages) -> None:
     """Lean towards a human head as far as it lowers the error on people and on devices together."""
     rng, people, devices = np.random.default_rng(2), [], []
-    paths, dry = heads(data), list[Clip]()
+    paths, dry, starts = heads(data), list[Clip](), list[Clip]()
     for stage in _dry_stages(paths[:4], stages):
+        starts += [_after_quiet(stage) for _ in range(40)]
         for seats in (stage.seats(2, 20) for _ in range(6)):
             walk_deg = np.linspace(FRONT_DEG[seats[0]], FRONT_DEG[seats[1]], 3 * RATE_HZ)
             first, second = (stage.talker(seat, 3) for seat in seats)
@@ -270,7 +272,9 @@ def microphones(data: Path, stages: Stages) -> None:
             misses, confidences, margins = map(np.array, errors_deg(devices))
             human_misses = errors_deg(people, min_confidence=0)[0]
             assumed = [earpoint.locate(clip.audio, RATE_HZ).microphones for clip in dry]
+            late_pct = _first_second(starts, _TELEPHONE_RATE_HZ)[0]
         return {
+            "late_pct": late_pct,
             "dry_mistaken_pct": _pct([not Microphones().resembles(each) for each in assumed]),
             "people_deg": float(np.mean(human_misses)),
             "devices_deg": float(misses.mean()),
@@ -286,7 +290,7 @@ def microphones(data: Path, stages: Stages) -> None:
             f["sure_wrong_pct"] / 2
             + 2 * f["people_deg"]
             + f["devices_deg"]
-            + _MISTAKE_DEG / 100 * f["dry_mistaken_pct"]
+            + _MISTAKE_DEG / 100 * (f["dry_mistaken_pct"] + f["late_pct"] / 5)
         ),
     )
 
@@ -302,11 +306,12 @@ def _after_quiet(stage: Stage) -> Clip:
     return Clip(stage.level(wet + hiss), [stage.azimuths_deg[seat]])
 
 
-def _first_second(clips: Sequence[Clip]) -> tuple[float, float]:
+def _first_second(clips: Sequence[Clip], rate_hz: int = RATE_HZ) -> tuple[float, float]:
     """Return the shares of live onsets that are answered late, and of rows sure and wrong."""
     late, sure_and_wrong = [], []
     for audio, (truth_deg,) in clips:
-        rows = [row for row in earpoint.load().stream(RATE_HZ).push(audio) if row.source]
+        heard = earpoint.Sound(audio.astype(np.float32), RATE_HZ).at_rate(rate_hz)
+        rows = [row for row in earpoint.load().stream(rate_hz).push(heard) if row.source]
         times_s, found_deg, stated = (
             np.array([getattr(row, name) for row in rows])
             for name in ("time_s", "azimuth_deg", "confidence")

@@ -26,7 +26,7 @@ from earpoint.util.process import keep_spare_memory
 Yaw: TypeAlias = YawOverTime | PathLike | ArrayLike
 
 _SETTLING_S = 4.0
-_WORTH_A_THREAD_SAMPLES = 2**20
+_WORTH_A_THREAD_SAMPLES = 2**22
 
 
 class RecordingOptions(TrackingOptions, SpanOptions, PlaybackOptions, total=False):

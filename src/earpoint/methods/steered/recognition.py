@@ -53,7 +53,7 @@ _IGNORANT_DOUBT, _IGNORANT_HUMAN = 0.18, 0.25
 _LEAST_INFORMATION = 0.02
 # Windows share a room and often a talker, so each further one is worth far less than the first.
 _POOLING_POWER, _MOST_WINDOWS = 0.3, 6
-HUMAN_LOG_ODDS = 1.0
+HUMAN_LOG_ODDS = 2.0
 """Users have a human head more often than training does. `training.thresholds` chooses this."""
 
 
