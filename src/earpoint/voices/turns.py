@@ -43,8 +43,8 @@ class SpeechThresholds:
     """
 
     leak_weight: float = 0.25
-    new_voice: float = 8.0
-    known_voice: float = 1.0
+    new_voice: float = 6.0
+    known_voice: float = 2.0
     known_sound: float = 20.0
     rival_weight: float = 0.35
     unheard_cost: float = 3.0
