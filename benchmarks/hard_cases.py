@@ -9,13 +9,13 @@ from scipy.signal import butter, sosfilt
 
 import earpoint
 from benchmarks.harness import DATA, Figure
+from benchmarks.scorecard.answers import SURE, WRONG_DEG
 from benchmarks.workloads import speech
 from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, wrap_deg
 from earpoint.util.arrays import Floats
 
 RATE_HZ = 16_000
 _TELEPHONE = butter(8, [300, 3400], "bandpass", fs=RATE_HZ, output="sos")
-SURE, WRONG_DEG = 0.7, 15
 _INVERTED = np.array([1, -1], np.float32)
 
 

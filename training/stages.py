@@ -23,7 +23,6 @@ from training.sounds import CLIP_SAMPLES
 SOURCES = 8
 PLACES = SOURCES + 2
 """After the sources come two on the device's body: a steady one, and one that comes and goes."""
-HOPS = CLIP_SAMPLES // HOP_SAMPLES
 _BACKGROUND_SOURCES = 4 * PLACES
 _BLOCK_SAMPLES = 512
 _BLOCKS = CLIP_SAMPLES // _BLOCK_SAMPLES

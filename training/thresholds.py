@@ -15,6 +15,7 @@ from unittest.mock import patch
 import numpy as np
 
 import earpoint
+from benchmarks.scorecard.answers import SURE, WRONG_DEG
 from benchmarks.scorecard.stage import RATE_HZ, Clip, Responses, Stage, gain, rms
 from earpoint.angles import CONFIDENCE_RADIUS_DEG, arc_deg, fold_deg, mirror_deg
 from earpoint.heads.microphones import FRONT_DEG, Microphones
@@ -22,7 +23,7 @@ from earpoint.methods.contract import Thresholds
 from earpoint.methods.steered import recognition
 from earpoint.methods.steered.layout import FRAMING
 from earpoint.methods.steered.method import Steered
-from earpoint.tracking.estimates import Evidence, Source
+from earpoint.tracking.estimates import Estimate, Evidence, Source
 from earpoint.tracking.options import TrackingOptions
 from earpoint.tracking.tracker import Tracker
 from earpoint.util.options import settle_options
@@ -31,7 +32,6 @@ from training.rehearsal import CIRCLE_DEG, Stages, head_responses, heads, in_roo
 Figures = dict[str, float]
 _ROOMS = 6
 _SEATS_DEG = np.arange(-75.0, 76, 15)
-_SURE, _WRONG_DEG = 0.7, 15.0
 _PROMPT_S = 0.06  # A row is stamped about a hop before it is known, so this is a delay of 130 ms.
 _MISTAKE_DEG = 25.0  # about what it costs to take a person for another device; a late row, a fifth
 _TELEPHONE_RATE_HZ = 8000  # Without the treble, a first syllable says least about the microphones.
@@ -47,20 +47,18 @@ class Heard(NamedTuple):
     truths_deg: Sequence[float]
 
     def sources(self, thresholds: Thresholds, **given: float) -> list[Source]:
-        tracker = self._tracker(thresholds, given)
-        for each in self.evidence:
-            tracker.follow(each, None)
-        return tracker.sources()
+        return self._follow(thresholds, given)[0].sources()
 
     def tracks(self, thresholds: Thresholds) -> int:
         """Count what the rows show. A summary omits the briefest, but a robot turns to them."""
-        tracker = self._tracker(thresholds, {})
-        rows = [row for each in self.evidence for row in tracker.follow(each, None)]
-        return len({row.source for row in rows if row.source})
+        return len({row.source for row in self._follow(thresholds, {})[1] if row.source})
 
-    def _tracker(self, thresholds: Thresholds, given: dict[str, float]) -> Tracker:
+    def _follow(
+        self, thresholds: Thresholds, given: dict[str, float]
+    ) -> tuple[Tracker, list[Estimate]]:
         options = settle_options(TrackingOptions, {"memory_s": math.inf, **given})
-        return Tracker(self.model.method.grid, FRAMING.hop_s, thresholds, options)
+        tracker = Tracker(self.model.method.grid, FRAMING.hop_s, thresholds, options)
+        return tracker, [row for each in self.evidence for row in tracker.follow(each, None)]
 
 
 def _hear(model: earpoint.Model, clips: Sequence[Clip]) -> Iterator[Heard]:
@@ -278,7 +276,7 @@ def microphones(data: Path, stages: Stages) -> None:
             "dry_mistaken_pct": _pct([not Microphones().resembles(each) for each in assumed]),
             "people_deg": float(np.mean(human_misses)),
             "devices_deg": float(misses.mean()),
-            "sure_wrong_pct": _pct(list((misses > _WRONG_DEG) & (confidences >= _SURE))),
+            "sure_wrong_pct": _pct(list((misses > WRONG_DEG) & (confidences >= SURE))),
             "outside_margin_pct": _pct(list(misses > margins)),
         }
 
@@ -318,7 +316,7 @@ def _first_second(clips: Sequence[Clip], rate_hz: int = RATE_HZ) -> tuple[float,
         )
         misses_deg, due_s = np.abs(found_deg - truth_deg), len(audio) / RATE_HZ - 1 + _PROMPT_S
         late.append(not np.any((times_s <= due_s) & (misses_deg <= CONFIDENCE_RADIUS_DEG)))
-        sure_and_wrong += list((stated >= _SURE) & (misses_deg > _WRONG_DEG))
+        sure_and_wrong += list((stated >= SURE) & (misses_deg > WRONG_DEG))
     return _pct(late), _pct(sure_and_wrong)
 
 

@@ -14,6 +14,9 @@ Rows: TypeAlias = list[dict[str, str]]
 Scores: TypeAlias = Iterator[tuple[str, float]]
 """A suite's figures, named as in targets.csv, once for each room, head or device."""
 
+SURE, WRONG_DEG = 0.7, 15
+"""An answer is sure and wrong with this much confidence, and farther than this from the truth."""
+
 
 def arc_deg(one_deg: ArrayLike, other_deg: ArrayLike) -> Array:
     return np.asarray(abs((np.subtract(one_deg, other_deg) + 180) % 360 - 180))

@@ -8,6 +8,8 @@ import soundfile
 from scipy.signal import chirp
 
 from benchmarks.scorecard.answers import (
+    SURE,
+    WRONG_DEG,
     Rows,
     Scores,
     arc_deg,
@@ -31,7 +33,6 @@ from benchmarks.scorecard.stage import (
     times_s,
 )
 
-_SURE, _WRONG_DEG = 0.7, 15
 _DIRECTIONAL = ("ortf", "xy", "mid-side")
 _WALKS_AND_TURNS_DEG_S = (
     *((20, 10), (-20, -10), (25, 20), (-12, -4), (15, -8)),
@@ -44,7 +45,7 @@ def _misses_deg(rows: Rows, truth_deg: float) -> Array:
 
 
 def _sure_and_wrong(rows: Rows, truth_deg: float) -> Array:
-    return (column(rows, "confidence") >= _SURE) & (_misses_deg(rows, truth_deg) > _WRONG_DEG)
+    return (column(rows, "confidence") >= SURE) & (_misses_deg(rows, truth_deg) > WRONG_DEG)
 
 
 def _wrong_side(rows: Rows, truth_deg: float | Array) -> Array:
@@ -160,7 +161,7 @@ def traps(bench: Bench) -> Scores:
             wrong = [_sure_and_wrong(rows, at).any() for rows, at in answers]
             yield f"{name}_sure_wrong_pct", percent(wrong)
             if name in _MUST_BE_PLACED:
-                placed = [(_misses_deg(rows[:1], at) <= _WRONG_DEG).any() for rows, at in answers]
+                placed = [(_misses_deg(rows[:1], at) <= WRONG_DEG).any() for rows, at in answers]
                 yield f"{name}_missed_pct", 100 - percent(placed)
 
 

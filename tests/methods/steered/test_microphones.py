@@ -53,8 +53,8 @@ def test_a_head_of_any_size_is_recognized(width_m):
     results = [earpoint.locate(heard_by(head, seed=seed), RATE_HZ) for seed in range(5)]
     widths_m = np.array([result.microphones.spacing_m for result in results])
     assert np.count_nonzero(np.abs(widths_m / width_m - 1) > 0.2) <= 1
-    misses_deg, margins_deg = np.array([(abs(r.azimuth_deg - 45), r.margin_deg) for r in results]).T
-    assert np.count_nonzero(misses_deg > np.maximum(margins_deg, 10)) <= 1
+    errors_deg, margins_deg = np.array([(abs(r.azimuth_deg - 45), r.margin_deg) for r in results]).T
+    assert np.count_nonzero(errors_deg > np.maximum(margins_deg, 10)) <= 1
     assert np.median(margins_deg) < 25
 
 

@@ -58,7 +58,8 @@ class SteeredAnalyzer(Analyzer):
         self._previewed: deque[_Heard] = deque()
         self._beliefs: deque[tuple[int, Belief]] = deque()  # each with its first hop
         self._hops = 0
-        self._past: deque[tuple[_Heard, Floats | None]] = deque(maxlen=_RECONSIDERED_HOPS)
+        # Each recent hop, as its place in the run that it came in.
+        self._past: deque[tuple[_Heard, Floats | None, int]] = deque(maxlen=_RECONSIDERED_HOPS)
         self._recognizer = None
         if isinstance(steering, Steering):
             self._steering, self._traits = steering, steering.traits()
@@ -89,11 +90,9 @@ class SteeredAnalyzer(Analyzer):
             while self._beliefs and self._beliefs[0][0] <= self._hops + start:
                 self._assume(self._beliefs.popleft()[1])
             end = min(self._beliefs[0][0] - self._hops, hops) if self._beliefs else hops
-            some = _cut(heard, retained, slice(start, end))
-            parts.append(self._decode(*some))
-            if end - start >= _RECONSIDERED_HOPS:
-                self._past.clear()
-            self._past.append(some)
+            parts.append(self._decode(*_cut(heard, retained, slice(start, end))))
+            if self._recognizer is not None:
+                self._past.extend((heard, retained, hop) for hop in range(start, end))
             start = end
         self._hops += hops
         return Frames.join(parts)
@@ -109,11 +108,8 @@ class SteeredAnalyzer(Analyzer):
     def _reconsider(self) -> None:
         """Replace the evidence that was gathered with another table, as it points elsewhere."""
         self._decoding = Decoding(self._weights, self.table.grid)
-        older = sum(len(heard.power) for heard, _ in self._past) - _RECONSIDERED_HOPS
-        for heard, retained in self._past:
-            if older < len(heard.power):
-                self._answer(*_cut(heard, retained, slice(max(older, 0), None)))
-            older -= len(heard.power)
+        for heard, retained, hop in self._past:
+            self._answer(*_cut(heard, retained, slice(hop, hop + 1)))
 
     def _hear(self, audio: Floats) -> _Heard:
         observation = self._observer.observe(pool_bins(self._spectra.covariances(audio)))

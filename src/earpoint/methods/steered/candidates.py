@@ -29,6 +29,8 @@ CANDIDATES = (
     Microphones("ms", 0.0),
 )
 HUMAN, MID_SIDE = 0, len(CANDIDATES) - 1
+_KINDS = np.array([each.kind for each in CANDIDATES])
+_SIZES = np.array([each.spacing_m or each.width for each in CANDIDATES])
 
 GROSS_MISTAKE = 0.2
 _WORST_MISTAKE = 0.4
@@ -42,11 +44,9 @@ _HEAD_DETOUR = 1.06
 @cache
 def mistakes() -> Floats:
     """Return (true, assumed) costs: about the share by which a mistake scales the angles."""
-    kinds = np.array([each.kind for each in CANDIDATES])
-    sizes = np.log([each.spacing_m or each.width for each in CANDIDATES])
-    sizes += np.log(_HEAD_DETOUR) * (kinds == "head")
-    families = (kinds == "xy") + 2 * (kinds == "ms")
-    costs = np.abs(sizes[:, None] - sizes) + _OTHER_SHAPE * (kinds[:, None] != kinds)
+    sizes = np.log(_SIZES) + np.log(_HEAD_DETOUR) * (_KINDS == "head")
+    families = (_KINDS == "xy") + 2 * (_KINDS == "ms")
+    costs = np.abs(sizes[:, None] - sizes) + _OTHER_SHAPE * (_KINDS[:, None] != _KINDS)
     costs[HUMAN, 1:] += _NEEDLESS_SCALING
     costs[families[:, None] != families] = _WORST_MISTAKE
     limited: Floats = np.minimum(costs, _WORST_MISTAKE).astype(np.float32)
@@ -56,14 +56,13 @@ def mistakes() -> Floats:
 @lru_cache(maxsize=32)
 def misses_deg(assumed: int) -> Floats:
     """Say how far off an answer would be, as (frontal directions, true candidates)."""
-    kinds = np.array([each.kind for each in CANDIDATES])
-    sizes = np.array([each.spacing_m or each.width for each in CANDIDATES])
-    cues = sizes[assumed] * _cue_law(kinds[assumed]) / sizes[:, None]
+    cues = _SIZES[assumed] * _cue_law(_KINDS[assumed]) / _SIZES[:, None]
     true_deg = np.empty_like(cues)
-    for kind in set(kinds):
-        true_deg[kinds == kind] = np.interp(cues[kinds == kind], _cue_law(kind), FRONT_DEG)
+    for kind in set(_KINDS):
+        rows = kind == _KINDS
+        true_deg[rows] = np.interp(cues[rows], _cue_law(kind), FRONT_DEG)
     # Between a delay and a level there is no law, and only straight ahead is safe.
-    alike = np.isin(kinds, [*RANGES_M]) == (kinds[assumed] in RANGES_M)
+    alike = np.isin(_KINDS, [*RANGES_M]) == (_KINDS[assumed] in RANGES_M)
     misses: Floats = np.abs(true_deg * alike[:, None] - FRONT_DEG).T
     return misses
 
