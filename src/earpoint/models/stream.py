@@ -140,7 +140,8 @@ class Stream:
             end_s = (self._samples_in + len(audio)) / self.sample_rate_hz + self._skipped_s
             self._yaw_log.add(end_s, head_yaw_deg)
             self._yaw = self._yaw_log
-        return self._estimate(self._preview(self._cutter.push(self._clean(audio, played))))
+        with one_blas_thread:
+            return self._estimate(self._preview(self._cutter.push(self._clean(audio, played))))
 
     def push_all(
         self, blocks: Iterable[ArrayLike], head_yaw_deg: YawOverTime | None = None
@@ -154,7 +155,9 @@ class Stream:
         def start(audio: Floats) -> list[Floats]:
             return self._preview(self._cutter.push(self._clean(audio, None)))
 
-        return map(self._estimate, one_ahead(start, map(self.ears, blocks)))
+        # Held throughout, or rounding would depend on how the two threads happen to overlap.
+        with one_blas_thread:
+            yield from map(self._estimate, one_ahead(start, map(self.ears, blocks)))
 
     def flush(self) -> list[Estimate]:
         """End the stream and return its last estimates."""
