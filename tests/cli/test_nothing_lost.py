@@ -148,3 +148,22 @@ def test_sigterm_to_a_whole_batch_leaves_nothing_and_says_nothing():
         assert not complaints(process.communicate(timeout=60)[1])
     assert process.returncode == 143
     assert not any(Path("temporary").iterdir())
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_that_lands_in_a_finalizer_still_ends_the_command(
+    number, status, monkeypatch, capsys
+):
+    class Finalized:
+        def __del__(self):
+            signal.raise_signal(number)
+
+    def run(_):
+        Finalized()
+        for _ in range(500):
+            time.sleep(0.01)
+        return 0
+
+    monkeypatch.setattr(info, "run", run)
+    assert main(["info", "any.earpoint"]) == status
+    assert not capsys.readouterr().err

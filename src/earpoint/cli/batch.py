@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from earpoint.cli.console import complain
+from earpoint.cli.signals import raise_on_sigterm
 from earpoint.errors import EarpointError
 from earpoint.locating.batch import Item, run_batch
 from earpoint.output.rows import RowWriter
@@ -145,7 +146,7 @@ def _start_worker(shared: _Shared, folder: str) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent takes Ctrl-C, and sets `stopped`.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    raise_on_sigterm(SystemExit)
     threading.Thread(target=_exit_with_parent, args=(folder,), daemon=True).start()
 
 

@@ -5,17 +5,16 @@ import errno
 import io
 import os
 import re
-import signal
 import sys
-import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from typing import NoReturn
 
 import earpoint
 from earpoint.cli.console import complain, name_flags, show_warning, showing_remarks
+from earpoint.cli.signals import Terminated, sigterm_raises
 from earpoint.errors import EarpointError, EarpointWarning, describe
 from earpoint.util.process import keep_spare_memory, never_collected
 
@@ -46,10 +45,6 @@ _INTERRUPTED = 130
 _TERMINATED = 143
 
 
-class _Terminated(KeyboardInterrupt):
-    """SIGTERM, which ends a command as Ctrl-C does: with its summary, and no file left over."""
-
-
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         complain(f"{message}; see {self.prog} --help")
@@ -68,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         with (
-            _sigterm_raises(),
+            sigterm_raises(),
             showing_remarks(),
             warnings.catch_warnings(action="always", category=EarpointWarning),
         ):
@@ -78,7 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt as stop:
-        return _TERMINATED if isinstance(stop, _Terminated) else _INTERRUPTED
+        return _TERMINATED if isinstance(stop, Terminated) else _INTERRUPTED
     except MemoryError as error:
         complain(describe(error))
         return 1
@@ -93,21 +88,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return 1
     return status
-
-
-@contextmanager
-def _sigterm_raises() -> Iterator[None]:
-    def terminate(*_: object) -> NoReturn:
-        raise _Terminated
-
-    if threading.current_thread() is not threading.main_thread():
-        yield  # Only the main thread may handle signals.
-        return
-    previous = signal.signal(signal.SIGTERM, terminate)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _reader_has_left(error: OSError) -> bool:
