@@ -79,3 +79,11 @@ def test_stamps_keep_rising_when_the_clock_is_set_back_and_then_catch_up():
     assert np.diff(stamps_s).min() > 0.03
     untouched = (times_s < 2) | (times_s > 4.1)
     np.testing.assert_array_equal(stamps_s[untouched], (origins_s + times_s)[untouched])
+
+
+def test_a_sample_is_awaited_until_its_whole_block_is_due(monkeypatch):
+    numbers = np.arange(10)
+    clock, _ = place(numbers, 0.01 * (numbers + 1))
+    monkeypatch.setattr("time.monotonic", lambda: 500.1)
+    waits_s = [clock.wait_s(10 * BLOCK + ahead) for ahead in (1, BLOCK, BLOCK + 1)]
+    assert waits_s == pytest.approx([0.01, 0.01, 0.02], abs=0.0015)

@@ -14,6 +14,7 @@ _FASTEST_DRIFT = 1e-3
 """Of a converter's clock against the computer's, in seconds for each second."""
 _AHEAD_OF_TIME_S = 3.0
 _EARLY_S = 0.002
+_JITTER_S = 0.001
 
 
 class Arrival(NamedTuple):
@@ -58,7 +59,7 @@ class CaptureClock:
         self.live = True
         self._rate_hz = sample_rate_hz
         self._can_lose = can_lose
-        self._samples = 0
+        self._samples = self._block_samples = 0
         self._origin_s = self._first_at_s = math.inf
         self._held: list[Capture] = []
         self._least_lag_s = math.inf
@@ -70,6 +71,7 @@ class CaptureClock:
         """Return the blocks whose time is now known. A device's late ones are held until then."""
         start_sample = self._samples
         self._samples += len(arrival.audio)
+        self._block_samples = math.gcd(self._block_samples, len(arrival.audio))
         heard_s = self._samples / self._rate_hz
         self._first_at_s = min(self._first_at_s, arrival.at_s)
         if heard_s > arrival.at_s - self._first_at_s + _AHEAD_OF_TIME_S:
@@ -95,8 +97,12 @@ class CaptureClock:
         return self._release()
 
     def wait_s(self, sample: int) -> float:
-        """Return how long a sample is still to come, or 0 where audio has just come early."""
-        due_s = self._origin_s + sample / self._rate_hz
+        """Return how long a sample is still to come, or 0 where audio has just come early.
+
+        It comes with the rest of its block. To look for it any sooner would mean looking twice.
+        """
+        sample += (self._samples - sample) % max(self._block_samples, 1)
+        due_s = self._origin_s + sample / self._rate_hz + _JITTER_S
         return max(due_s - time.monotonic(), 0.0) if self._keeps_time else 0.0
 
     def _account_for(self, missing_s: float) -> None:

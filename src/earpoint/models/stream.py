@@ -165,8 +165,9 @@ class Stream:
             return []
         self._flushed = True
         rest = np.zeros((0, 2), np.float32) if self._canceller is None else self._canceller.flush()
-        rest = self._cutter.push(self._muter.apply(rest))
-        estimates = self._estimate(self._preview(np.concatenate([rest, self._cutter.flush()])))
+        with one_blas_thread:
+            parts = self._cutter.push(self._muter.apply(rest)), self._cutter.flush()
+            estimates = self._estimate(self._preview(np.concatenate(parts)))
         if self._diarizer:
             end_s = self._cutter.samples_in / self.sample_rate_hz + self._skipped_s
             estimates += self._diarizer.flush(end_s)
@@ -269,9 +270,8 @@ class Stream:
         parts = [audio[start : start + samples] for start in range(0, len(audio), samples)]
         if not parts and not self._flushed:
             return []
-        with one_blas_thread:
-            for part in parts:
-                self._waits &= self._analyzer.preview(part, may_wait=self._waits)
+        for part in parts:
+            self._waits &= self._analyzer.preview(part, may_wait=self._waits)
         if self._waits and not self._flushed:
             self._held += map(np.copy, parts)  # The caller may reuse its buffer.
             return []
@@ -288,9 +288,8 @@ class Stream:
         times_s = np.maximum(ends_s - framing.lag_s, (ends_s - framing.hop_s) / 2) + self._skipped_s
         self._hops_out += hops
         yaws_deg = None if self._yaw is None else yaws_at(self._yaw, times_s)
-        with one_blas_thread:
-            frames = self._analyze(parts, self._turns_deg(yaws_deg))
-            faulty = self._monitor.faulty(audio)
+        frames = self._analyze(parts, self._turns_deg(yaws_deg))
+        faulty = self._monitor.faulty(audio)
         silent = silent_hops(audio, framing.hop_samples)
         faulty |= self._cutter.samples_in < _SHORTEST_SOUND_S * self.sample_rate_hz
         self._heard = self._heard or not silent.all()
@@ -306,8 +305,7 @@ class Stream:
         if self._on_heard:
             self._on_heard(estimates)
         if self._diarizer:
-            with one_blas_thread:
-                estimates = self._diarizer.push(audio, estimates, self.table, self._skipped_s)
+            estimates = self._diarizer.push(audio, estimates, self.table, self._skipped_s)
             self._hand_over(self._diarizer.finished)
         return estimates
 
