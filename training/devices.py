@@ -84,7 +84,7 @@ class Devices:
     @classmethod
     def draw(cls, count: int, grid: Grid, bank: HeadBank) -> Self:
         kind = choice(_FRONTAL_SHARES if grid.mirrored else _ALL_ROUND_SHARES, count)
-        rendered = chance(0.17 if grid.mirrored else 0.33, count)
+        rendered = chance(0.17 if grid.mirrored else 0.42, count)
         kind = torch.where(rendered & chance(0.7, count), HUMAN, kind)
         on_head, coincident = kind <= HEAD, kind >= XY
 

@@ -17,11 +17,13 @@ from earpoint.methods.steered.layout import (
     FRONT,
     HOP_SAMPLES,
     SAMPLE_RATE_HZ,
+    UNITS,
 )
 from earpoint.methods.steered.steering import unit_cues
+from earpoint.methods.steered.twins import PEAK_TRAITS, UNIT_TRAITS
 from earpoint.rendering.scene import render
 from earpoint.util.arrays import Floats
-from training.frontend import Ego, Tables, covariances, observe
+from training.frontend import Ego, Tables, covariances, gather, observe
 from training.network import Localizer
 from training.recognition import mirrored, summarize
 
@@ -66,7 +68,7 @@ def _reference(network: Localizer) -> dict[str, Floats]:
         )
         observation = observe(covariances(torch.tensor(audio.T[None]).float()), ego)
         trust, summary = network.weigh(observation, ego)
-        answers = network.locate(observation, trust, summary, tables, ego)
+        answers = network.locator(grid)(*gather(observation, trust), summary, tables, ego)
         stored[f"{name}_density"] = answers.density_logit[0].sigmoid()
         stored[f"{name}_margin_deg"] = answers.log_margin_deg[0].exp()
         stored[f"{name}_confidence"] = answers.confidence_logit[0].sigmoid()
@@ -75,4 +77,7 @@ def _reference(network: Localizer) -> dict[str, Floats]:
             seen = summarize(observation, trust, torch.ones(1, 1, _REFERENCE_HOPS))[0]
             logits, gains_db = network.recognition(torch.cat([seen, mirrored(seen)]))
             stored["logits"], stored["gain_db"] = logits.mean(0), (gains_db[0] - gains_db[1]) / 2
+    shapes = {"by_unit": (3, 2, UNITS, UNIT_TRAITS), "peak_traits": (3, 2, PEAK_TRAITS)}
+    seen_of_peaks = {name: torch.tensor(rng.normal(size=n)).float() for name, n in shapes.items()}
+    stored |= {**seen_of_peaks, "log_odds": network.twins(*seen_of_peaks.values())}
     return {"audio": audio, **{name: each.numpy() for name, each in stored.items()}}

@@ -14,12 +14,13 @@ from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layout import CIRCLE, FRONT
 from training.corpus import Corpus
 from training.heads import HeadBank
-from training.losses import WEIGHTS, Examples, judge, recognition_losses
+from training.losses import WEIGHTS, Examples, example_losses, judge
 from training.network import Localizer
 from training.optimizer import Optimizer
 from training.recognition import mirrored
 from training.scenes import Scenes, mix_scenes
 from training.stages import Stages, render_stages
+from training.twins import Sides
 from training.validation import validate
 
 # Each step takes the next grid and number of pieces. Short pieces teach the first half second.
@@ -28,8 +29,8 @@ _ROTA = (
     (FRONT, 1), (FRONT, 8), (CIRCLE, 2), (FRONT, 1), (CIRCLE, 8), (CIRCLE, 2),
 )  # fmt: skip
 _STAGES_KEPT = 64
-_EXAMPLES_KEPT = 200_000
-_EXAMPLES_PER_SCENE = 5
+_EXAMPLES_KEPT = 400_000
+_DEVICES_PER_SCENE, _SIDES_PER_SCENE = 5, 5
 _WARM_UP_STEPS = 100
 _COOLING_SHARE = 0.8
 _STEPS_AHEAD = 3
@@ -83,25 +84,22 @@ class Repertory:
 
 
 class Replay:
-    """Summaries of past clips. Recognizing microphones takes far more devices than a step holds."""
+    """Past examples of one kind. Devices and their tables vary far more than those of one step."""
 
     def __init__(self, kept: list[Tensor] | None = None, count: int = 0) -> None:
         self.kept, self.count = kept or [], count
         self._generator = torch.Generator().manual_seed(count)
 
-    def add(self, examples: Examples, stride: int) -> None:
-        new = [each[::stride] for each in examples._replace(seen=examples.seen.half())]
+    def add(self, new: Examples | Sides) -> None:
         self.kept = self.kept or [each.new_zeros(_EXAMPLES_KEPT, *each.shape[1:]) for each in new]
         slots = (self.count + torch.arange(len(new[0]))) % _EXAMPLES_KEPT
         for kept, fresh in zip(self.kept, new, strict=True):
             kept[slots] = fresh
         self.count += len(slots)
 
-    def draw(self, count: int) -> Examples:
+    def draw(self, count: int) -> list[Tensor]:
         slots = torch.randint(min(self.count, _EXAMPLES_KEPT), (count,), generator=self._generator)
-        drawn, half = Examples(*(each[slots] for each in self.kept)), count // 2
-        drawn.seen[:half], drawn.gain_db[:half] = mirrored(drawn.seen[:half]), -drawn.gain_db[:half]
-        return drawn
+        return [each[slots] for each in self.kept]
 
 
 def _lessons(recipe: Recipe, steps: range, bank: HeadBank, corpus: Corpus) -> Iterator[Scenes]:
@@ -122,7 +120,7 @@ def _lessons(recipe: Recipe, steps: range, bank: HeadBank, corpus: Corpus) -> It
         yield from (each.result() for each in waiting)
 
 
-def learn(network: Localizer, losses: dict[str, Tensor]) -> None:
+def _add_gradients(network: Localizer, losses: dict[str, Tensor]) -> None:
     """Add the gradients of some losses, clipped apart from those that are already there."""
     fresh = [each for each in network.parameters() if each.grad is None]
     torch.autograd.backward(
@@ -135,6 +133,24 @@ def learn(network: Localizer, losses: dict[str, Tensor]) -> None:
     torch.nn.utils.clip_grad_norm_(fresh, 2.0)
 
 
+def learn(
+    network: Localizer, scenes: Scenes, devices: Replay, sides: Replay, recipe: Recipe
+) -> None:
+    """Work out one step's gradients, from new scenes and from past examples."""
+    network.zero_grad()
+    outcome = judge(network, scenes)
+    _add_gradients(network, outcome.losses)
+    if outcome.examples is not None:
+        (devices if scenes.grid.mirrored else sides).add(outcome.examples)
+    if devices.count:
+        drawn = Examples(*devices.draw(_DEVICES_PER_SCENE * recipe.scenes))
+        drawn.seen[::2], drawn.gain_db[::2] = mirrored(drawn.seen[::2]), -drawn.gain_db[::2]
+        _add_gradients(network, example_losses(network, drawn))
+    if sides.count:
+        past = Sides(*sides.draw(_SIDES_PER_SCENE * recipe.scenes))
+        _add_gradients(network, example_losses(network, past))
+
+
 def fit(
     network: Localizer,
     recipe: Recipe,
@@ -143,33 +159,22 @@ def fit(
     checkpoint: Path,
 ) -> None:
     """Train, going on from the checkpoint if there is one."""
-    first_step, replay = 0, Replay()
+    first_step, replays = 0, [Replay(), Replay()]
     if checkpoint.exists():
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
-        first_step, replay = saved["step"], Replay(*saved["replay"])
+        first_step, replays = saved["step"], [Replay(*each) for each in saved["replays"]]
     optimizer, steps = Optimizer(network), range(first_step, recipe.steps)
     saved_at_s = time.monotonic()
     for step, scenes in zip(steps, _lessons(recipe, steps, *taught), strict=True):
-        network.zero_grad()
-        outcome = judge(network, scenes)
-        learn(network, outcome.losses)
-        if outcome.examples is not None:
-            replay.add(outcome.examples, len(scenes.scored) // recipe.scenes)
-        if replay.count:
-            examples = replay.draw(_EXAMPLES_PER_SCENE * recipe.scenes)
-            learn(network, recognition_losses(network, examples))
+        learn(network, scenes, replays[0], replays[1], recipe)
         optimizer.rate.fill_(recipe.rate_at(step, first_step))
         optimizer.step()
 
         if time.monotonic() - saved_at_s > _CHECKPOINT_EVERY_S or step + 1 == recipe.steps:
-            saved_at_s, state = (
-                time.monotonic(),
-                {"network": network.state_dict(), "step": step + 1},
-            )
-            torch.save(
-                {**state, "replay": (replay.kept, replay.count)}, checkpoint.with_suffix(".new")
-            )
+            saved_at_s, kept = time.monotonic(), [(each.kept, each.count) for each in replays]
+            state = {"network": network.state_dict(), "step": step + 1, "replays": kept}
+            torch.save(state, checkpoint.with_suffix(".new"))
             checkpoint.with_suffix(".new").replace(checkpoint)
             figures = (f"{name} {value:.3f}" for name, value in validate(network, held_out).items())
             print(f"step {step + 1}", *figures, flush=True)

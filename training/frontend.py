@@ -204,8 +204,8 @@ def describe(tables: Tables, ego: Ego) -> tuple[Tensor, Tensor, Tensor]:
     return templates, torch.stack(every, 2), bands
 
 
-def match(observation: Observation, trust: Tensor, templates: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the matches, and the trust behind them."""
+def gather(observation: Observation, trust: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each hop's trusted cues as (scenes, hops, cues, bands, 2, units), and their trust."""
     *trusts, recent_share, background_share = trust.unbind(0)
     real, imaginary = phase = observation.phase
     points = [
@@ -218,10 +218,8 @@ def match(observation: Observation, trust: Tensor, templates: Tensor) -> tuple[T
 
     def by_hop_and_band(values: Tensor) -> Tensor:
         hops = values.unflatten(-2, (-1, FRAMES_PER_HOP)).sum(-2)
-        by_band: Tensor = hops.view(*hops.shape[:-1], BANDS, UNITS // BANDS)
-        return steering.MATCH_SCALE * by_band
+        return hops.view(*hops.shape[:-1], BANDS, UNITS // BANDS)
 
     sums = torch.stack([by_hop_and_band(p * t) for p, t in zip(points, trusts, strict=True)])
-    matches = torch.einsum("cpsrbu,cpsdbu->srdcb", sums, templates.unflatten(4, (BANDS, -1)))
     totals = torch.cat([by_hop_and_band(each).sum(3) for each in trusts], 2)
-    return matches.flatten(3), totals
+    return sums.permute(2, 3, 0, 4, 1, 5), steering.MATCH_SCALE * totals

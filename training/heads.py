@@ -25,6 +25,7 @@ _SPHERE_EARS_DEG = (85, 90, 90, 95, 100, 110)
 _SPHERE_WEIGHT = 4.0
 # A head that was measured in one plane would teach that height changes nothing.
 _FLAT_WEIGHT = 0.2
+_TILT_DEG = 33.75  # CIPIC has no rings, but planes at this angle above and below.
 
 
 def _ring(path: Path, elevation_deg: float) -> Responses | None:
@@ -37,7 +38,21 @@ def _ring(path: Path, elevation_deg: float) -> Responses | None:
         return Responses(positions[wanted, 0], taps, float(sofa["Data.SamplingRate"][0]))
 
 
-def _shape(plane: Responses, rings: list[Responses | None]) -> Floats:
+def _tilted(path: Path, tilt_deg: float) -> Responses | None:
+    """Read a plane that is folded up or down about the ears' axis, as if it were level."""
+    with h5py.File(path) as sofa:
+        azimuth, elevation = np.radians(sofa["SourcePosition"][:, :2].T)
+        ahead, left = np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation)
+        wanted = abs(np.degrees(np.arctan2(np.sin(elevation), abs(ahead))) - tilt_deg) < 0.1
+        if wanted.sum() < 18:
+            return None
+        lateral_deg = np.degrees(np.arcsin(left))
+        azimuths_deg = np.where(ahead < 0, 180 - lateral_deg, lateral_deg)[wanted]
+        taps = sofa["Data.IR"][:][wanted].transpose(0, 2, 1)
+        return Responses(azimuths_deg, taps, float(sofa["Data.SamplingRate"][0]))
+
+
+def _shape(plane: Responses, rings: list[Responses | None], tilted: list[Responses]) -> Floats:
     """Return (5, elevations x azimuths, bins): delay, the rest of the phase, and two levels."""
     inner = np.abs(FRONT_DEG) <= 75
     usual_s = Microphones().cues(FREQUENCIES_HZ).delays_s[inner]
@@ -47,30 +62,35 @@ def _shape(plane: Responses, rings: list[Responses | None]) -> Floats:
     ahead = level.at(np.arange(-30.0, 31.0, 5.0))
     usual_db = ahead.levels_db[:, 2:100].mean(axis=(0, 1))
 
-    def at(ring: Responses | None, elevation_deg: float) -> Cues:
-        if ring is not None:
-            return cues_of(ring, FREQUENCIES_HZ * scale).at(AZIMUTHS_DEG)
-        sines = np.sin(np.radians(AZIMUTHS_DEG)) * np.cos(np.radians(elevation_deg))
-        lateral_deg = np.degrees(np.arcsin(sines))
-        return level.at(np.where(abs(AZIMUTHS_DEG) > 90, 180 - lateral_deg, lateral_deg))
+    below, above = [cues_of(each, FREQUENCIES_HZ * scale) for each in tilted] or [level] * 2
 
-    planes = []
-    for cues in map(at, rings, ELEVATIONS_DEG):
+    def parts(cues: Cues) -> Floats:
         delay_s = scale * (cues.delays_s - ahead.delays_s.mean())[:, None]
         remainder, levels_db = unit_phasor(cues.remainder), cues.levels_db - usual_db
-        parts = delay_s, remainder.real, remainder.imag, *levels_db.transpose(2, 0, 1)
-        planes.append(np.stack(np.broadcast_arrays(*parts)))
-    return np.concatenate(planes, axis=1, dtype=np.float32)
+        each = delay_s, remainder.real, remainder.imag, *levels_db.transpose(2, 0, 1)
+        return np.stack(np.broadcast_arrays(*each))
+
+    def at(ring: Responses | None, elevation_deg: float) -> Floats:
+        if ring is not None:
+            return parts(cues_of(ring, FREQUENCIES_HZ * scale).at(AZIMUTHS_DEG))
+        sines = np.sin(np.radians(AZIMUTHS_DEG)) * np.cos(np.radians(elevation_deg))
+        lateral_deg = np.degrees(np.arcsin(sines))
+        alike_deg = np.where(abs(AZIMUTHS_DEG) > 90, 180 - lateral_deg, lateral_deg)
+        flat, off = (parts(c.at(alike_deg)) for c in (level, above if elevation_deg > 0 else below))
+        return flat + min(abs(elevation_deg) / _TILT_DEG, 1) * (off - flat)
+
+    return np.concatenate(list(map(at, rings, ELEVATIONS_DEG)), axis=1, dtype=np.float32)
 
 
 def _measured(path: Path) -> tuple[Floats, bool]:
     rings = [_ring(path, each) if each else None for each in ELEVATIONS_DEG]
-    return _shape(read_sofa(path), rings), any(ring is not None for ring in rings)
+    tilted = [each for sign in (-1, 1) if (each := _tilted(path, sign * _TILT_DEG))]
+    return _shape(read_sofa(path), rings, tilted), any([*rings, *tilted])
 
 
 def _sphere(ear_azimuth_deg: float) -> Floats:
     ball = sphere_responses(sample_rate_hz=32_000, ear_azimuth_deg=ear_azimuth_deg)
-    return _shape(ball, [None] * len(ELEVATIONS_DEG))
+    return _shape(ball, [None] * len(ELEVATIONS_DEG), [])
 
 
 class HeadBank:

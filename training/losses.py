@@ -9,18 +9,19 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from earpoint.angles import CONFIDENCE_RADIUS_DEG
 from earpoint.methods.steered.candidates import CANDIDATES, HUMAN
-from earpoint.methods.steered.layout import STEP_DEG
+from earpoint.methods.steered.layout import STEP_DEG, neighbours
 from training import tables
 from training.devices import KINDS, MS
-from training.frontend import grid_deg
+from training.frontend import gather, grid_deg
 from training.network import Answers, Localizer
 from training.recognition import choose, summarize
 from training.scenes import Scenes, fold_deg
+from training.twins import Sides, sides
 
 WEIGHTS = {
     "density": 1.0, "mass": 0.3, "salience": 1.0, "prominence": 1.2,
     "angle": 1.0, "margin": 1.0, "confidence": 1.2, "share": 0.15,
-    "microphones": 1.0, "gain": 0.3,
+    "microphones": 1.0, "gain": 0.3, "side": 1.0,
 }  # fmt: skip
 _NEARLY_SURE = 0.96
 _MARGIN_QUANTILE = 0.9
@@ -28,7 +29,7 @@ _SIZE_TOLERANCE = 0.025
 _EXACT_DEG = 1.0
 # Confidence is about the angle, not about whether a source is there. Moments without one that can
 # be heard count only so far that a guess forced on plain hiss is never sure.
-_EMPTY_WEIGHT = 0.02
+_EMPTY_WEIGHT = 0.08
 # Miswiring is rarer in life than in training, and fear of it would delay every first syllable.
 _MISLEADING_WEIGHT = 0.15
 # A weaker source is neither asked for nor held against the network.
@@ -48,7 +49,7 @@ class Examples(NamedTuple):
 class Outcome(NamedTuple):
     answers: Answers
     candidate: Tensor
-    examples: Examples | None
+    examples: Examples | Sides | None
     losses: dict[str, Tensor]
 
 
@@ -89,7 +90,10 @@ def _peak_losses(answers: Answers, scenes: Scenes) -> dict[str, Tensor]:
     summits = (heights >= heights.roll(1, 2)) & (heights >= heights.roll(-1, 2))
     salience = peaks(answers.salience_logit.detach().softmax(2), scenes)[0] * summits
     first = salience == salience.amax(2, keepdim=True)
-    given = summits & ((mass > 0.4) | first) & scenes.scored[..., None]
+    # A closer look may move a source to its twin, so answers must be right there too.
+    twin = torch.tensor(neighbours(scenes.grid, 1)[:, 3])
+    likely = (mass > 0.4) | ((mass > 0.05) & (mass[..., twin] > 0.4))
+    given = summits & (likely | first) & scenes.scored[..., None]
     heard = scenes.present.any(1)[..., None]
     reported = given & heard
     misses_deg = (fold_deg(scenes.paths_deg)[..., None] - fold_deg(means_deg)[:, None]).abs()
@@ -145,7 +149,11 @@ def true_candidates(kind: Tensor, size: Tensor) -> Tensor:
     return torch.where(kind[:, None] == kinds, -(apart**2) / 2, -1e9).softmax(1)
 
 
-def recognition_losses(network: Localizer, examples: Examples) -> dict[str, Tensor]:
+def example_losses(network: Localizer, examples: Examples | Sides) -> dict[str, Tensor]:
+    """Judge whichever network learns from this kind of example."""
+    if isinstance(examples, Sides):
+        log_odds = network.twins(examples.by_unit, examples.traits)
+        return {"side": binary_cross_entropy_with_logits(log_odds, examples.front)}
     logits, gain_db = network.recognition(examples.seen.float())
     true = true_candidates(examples.kind, examples.size)
     wrong = cross_entropy(logits, true, reduction="none")
@@ -159,15 +167,21 @@ def judge(network: Localizer, scenes: Scenes) -> Outcome:
     """Run the networks as a stream would, on the microphones that they take a scene to have."""
     observation, setup = scenes.observation, scenes.setup
     trust, scene = network.weigh(observation, scenes.ego)
-    used, best, examples = setup.calibrated, torch.zeros_like(setup.kind), None
+    used, best = setup.calibrated, torch.zeros_like(setup.kind)
+    examples: Examples | Sides | None
     if scenes.grid.mirrored:
         seen = summarize(observation, trust, setup.heard_first[None])[0]
-        examples = Examples(seen, setup.kind, setup.size, setup.gain_db, ~setup.miswired)
+        every = seen.half(), setup.kind, setup.size, setup.gain_db, ~setup.miswired
+        examples = Examples(*(each[:: scenes.pieces] for each in every))
         with torch.no_grad():
             logits, gain_db = network.recognition(seen)
         best, doubts = choose(logits)
         asked = setup.unannounced
         assumed = best * asked, gain_db * asked, doubts * asked[:, None]
         used = tables.nominal(scenes.grid, *assumed).where(asked | setup.announced_head, used)
-    answers = network.locate(observation, trust, scene, used, scenes.ego)
+    cues, totals = gather(observation, trust)
+    answers = network.locator(scenes.grid)(cues, totals, scene, used, scenes.ego)
+    if not scenes.grid.mirrored:
+        density, share = answers.density_logit.sigmoid(), answers.log_share.clamp(max=0).exp()
+        examples = sides(scenes, cues.detach(), density.detach(), share.detach())
     return Outcome(answers, best, examples, _locating_losses(answers, scenes))

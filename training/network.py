@@ -9,10 +9,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from earpoint.methods.contract import Grid
 from earpoint.methods.steered import decoding, features, layout, steering, weighting
-from training.frontend import Ego, Observation, Tables, describe, match
+from training.frontend import Ego, Observation, Tables, describe
 from training.layers import Memory, bias, dense, layer, matrix, select
 from training.recognition import Recognition
+from training.twins import Twins
 
 UNIT_WIDTH, PATCH_WIDTH, PATCH_MEMORY_WIDTH = 16, 56, 32
 SQUEEZE_WIDTH, SCENE_WIDTH, SCENE_MEMORY_WIDTH, SPREAD_WIDTH = 4, 96, 48, 8
@@ -164,11 +166,32 @@ class Answers(NamedTuple):
     prominence_logit: Tensor
 
 
+class Locator(nn.Module):
+    """All that meets a table. Frontal tables have one, and those that go all round another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.emphasis, self.decoding, self.prominence = Emphasis(), Decoding(), Prominence()
+
+    def forward(
+        self, cues: Tensor, totals: Tensor, scene: Tensor, tables: Tables, ego: Ego
+    ) -> Answers:
+        templates, traits, bands = describe(tables, ego)
+        gains = self.emphasis(bands).view(-1, steering.CUES, 1, 1, layout.BANDS, 1)
+        by_band = templates.unflatten(4, (layout.BANDS, -1))
+        by_band = by_band * (steering.MATCH_SCALE * gains).movedim(0, 2)
+        matches = torch.einsum("srcbpu,cpsdbu->srdcb", cues, by_band).flatten(3)
+        context = torch.cat([totals, scene, matches[:, :, -1]], 2)
+        answers, at_best = self.decoding(matches[:, :, :-1], context, traits)
+        density, margin, share, salience, confidence = answers.unbind(3)
+        return Answers(density, margin, share, salience, confidence, self.prominence(at_best))
+
+
 class Localizer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.weighting, self.recognition = Weighting(), Recognition()
-        self.emphasis, self.decoding, self.prominence = Emphasis(), Decoding(), Prominence()
+        self.front, self.circle, self.twins = Locator(), Locator(), Twins()
 
     def weigh(self, observation: Observation, ego: Ego) -> tuple[Tensor, Tensor]:
         # Trust needs few digits, so half precision is free speed. Angles need all of theirs.
@@ -176,14 +199,5 @@ class Localizer(nn.Module):
             trust, scene = self.weighting(observation.features, ego)
         return trust.float(), scene.float()
 
-    def locate(
-        self, observation: Observation, trust: Tensor, scene: Tensor, tables: Tables, ego: Ego
-    ) -> Answers:
-        templates, traits, bands = describe(tables, ego)
-        gains = self.emphasis(bands).view(-1, steering.CUES, 1, 1, layout.BANDS, 1)
-        by_band = templates.unflatten(4, (layout.BANDS, -1)) * gains.movedim(0, 2)
-        matches, totals = match(observation, trust, by_band.flatten(4))
-        context = torch.cat([totals, scene, matches[:, :, -1]], 2)
-        answers, at_best = self.decoding(matches[:, :, :-1], context, traits)
-        density, margin, share, salience, confidence = answers.unbind(3)
-        return Answers(density, margin, share, salience, confidence, self.prominence(at_best))
+    def locator(self, grid: Grid) -> Locator:
+        return self.front if grid.mirrored else self.circle

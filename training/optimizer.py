@@ -22,7 +22,7 @@ class Optimizer:
         self._adam = torch.optim.Adam(others, self.rate, (0.9, 0.98), fused=True)
         groups = defaultdict(list)
         for name, matrix in matrices.items():
-            groups[name.startswith("recognition"), max(matrix.shape) <= _SMALL].append(matrix)
+            groups[name.split(".")[0], max(matrix.shape) <= _SMALL].append(matrix)
         self._groups = [_Group(each) for each in groups.values()]
 
     @torch.no_grad()

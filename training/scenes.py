@@ -8,7 +8,7 @@ from torch.nn.functional import max_pool1d, pad
 
 from earpoint.heads.microphones import HUMAN_HEAD_M
 from earpoint.methods.contract import Grid
-from earpoint.methods.steered.layout import STEP_DEG
+from earpoint.methods.steered.layout import HOP_SAMPLES, STEP_DEG
 from earpoint.methods.steered.steering import NEPERS_PER_DB
 from training import tables
 from training.corpus import Corpus
@@ -62,6 +62,11 @@ class Scenes:
     @property
     def grid(self) -> Grid:
         return self.setup.calibrated.grid
+
+    @property
+    def pieces(self) -> int:
+        """How many of the scenes were cut from each mixture."""
+        return CLIP_SAMPLES // HOP_SAMPLES // self.scored.shape[1]
 
     def density(self) -> Tensor:
         """Share each source between the two nearest directions, so that their mean is exact."""

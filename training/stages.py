@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 from torch.fft import irfft, rfft
-from torch.nn.functional import pad
+from torch.nn.functional import interpolate, pad
 
 from earpoint.methods.contract import Grid
 from earpoint.methods.steered.layout import HOP_SAMPLES, SAMPLE_RATE_HZ
-from training.corpus import Corpus, kinds
+from training.corpus import KINDS, Corpus, kinds
 from training.devices import TAPS, Devices, directions, level_azimuths_deg, taps_of
 from training.draw import amplitude, chance, log_uniform, sometimes, uniform
 from training.heads import HeadBank
@@ -26,6 +26,7 @@ PLACES = SOURCES + 2
 _BACKGROUND_SOURCES = 4 * PLACES
 _BLOCK_SAMPLES = 512
 _BLOCKS = CLIP_SAMPLES // _BLOCK_SAMPLES
+_GUSTS = 8
 _FFT_SAMPLES = 2 * _BLOCK_SAMPLES + 128
 
 _SOURCE_SHARES = {
@@ -34,7 +35,8 @@ _SOURCE_SHARES = {
     "servo": 0.5, "coloured_noise": 2,
 }  # fmt: skip
 _BODY_SHARES = {"servo": 45, "speech": 30, "sounds": 10, "music": 5, "alarm": 5, "knocks": 5}
-_BACKGROUND_SHARES = {"speech": 64, "noise": 22, "coloured_noise": 12, "sounds": 3}
+_BACKGROUND_SHARES = {"speech": 60, "noise": 24, "coloured_noise": 12, "sounds": 3, "fan": 2}
+_AMONG_SHARES = {"sounds": 5, "fan": 2, "music": 1, "noise_bursts": 1, "noise": 2, "speech": 2}
 _HUM_SHARES = {"buzz": 55, "coloured_noise": 45}
 
 
@@ -104,7 +106,9 @@ class _Paths:
         # Dead ahead of flawless microphones, both channels are all but the same, as hum is.
         lateral_deg = lateral_deg * ~(rendered[:, None, None] & chance(0.15, *shape))
         self._centre_deg = torch.where(behind, 180 - lateral_deg, lateral_deg)
-        tilt_deg = sometimes(0.5, 4 * torch.randn(shape))
+        # Rendered sound mostly comes through responses from the plane, at a single distance.
+        self.plain = rendered[:, None, None] & chance(0.7, stages, 1, 1)
+        tilt_deg = sometimes(0.5, 4 * torch.randn(shape)) * ~self.plain
         # Height imitates the cues of front and back, so a table with sides must meet it often.
         raised = 0.18 if grid.mirrored else 0.5
         self._elevation_deg = sometimes(raised, uniform(-35, 55, *shape), tilt_deg)
@@ -145,7 +149,10 @@ def _dry_voices(stages: int, corpus: Corpus) -> Tensor:
 def _background(devices: Devices, room: Tensor, corpus: Corpus) -> Tensor:
     """Dozens of unrelated sounds, so that one of them now and then stands out, as in life."""
     stages, count = len(room), _BACKGROUND_SOURCES
-    dry = corpus.excerpts(kinds(_BACKGROUND_SHARES, stages, 1).expand(-1, count))
+    usual = kinds(_BACKGROUND_SHARES, stages, 1)
+    # A street or a station has other sounds among the usual one.
+    other = torch.rand(stages, count) < sometimes(0.3, uniform(0, 0.4, stages, 1))
+    dry = corpus.excerpts(torch.where(other, kinds(_AMONG_SHARES, stages, count), usual))
     # A crowd or a street is seldom all around, and a head is often turned towards it.
     span_deg = sometimes(0.65, uniform(140, 260, stages, 1), 360)
     middle_deg = uniform(-1, 1, stages, 1) * torch.where(chance(0.6, stages, 1), 25, 180)
@@ -158,7 +165,11 @@ def _background(devices: Devices, room: Tensor, corpus: Corpus) -> Tensor:
     knot_db = uniform(3, 9, stages, 1) * (-from_knot_deg / uniform(15, 40, stages, 1)).exp()
     level_db = torch.where(knotted, 0.5 * level_db + knot_db, level_db)
     sounding = knotted | (torch.rand(stages, count) < uniform(0.65, 1.6, stages, 1))
-    dry = dry * (sounding * amplitude(level_db))[..., None]
+    dry = dry * (sounding * amplitude(level_db - 4 * other))[..., None]
+    # Traffic, wind and machines swell and fade, each by itself. Voices do so already.
+    gusts_db = sometimes(0.6, uniform(0, 5, stages, 1, 1)) * torch.randn(stages, count, _GUSTS)
+    gusts_db = gusts_db * (usual != KINDS.index("speech"))[..., None]
+    gusts = amplitude(interpolate(gusts_db, _BLOCKS, mode="linear"))[..., None]
 
     elevations_deg = sometimes(0.4, uniform(0, 30, stages, 1)) * torch.randn(stages, count)
     vectors = directions(middle_deg + span_deg * spread, elevations_deg)
@@ -167,7 +178,7 @@ def _background(devices: Devices, room: Tensor, corpus: Corpus) -> Tensor:
     tilts_db = sometimes(0.7, uniform(0.5, 2.2, stages, 1, 1, 1)) * torch.randn(stages, count, 1, 1)
     spectra = devices.spectra(vectors) * amplitude(tilts_db * octaves)
     responses = rfft(taps_of(spectra), _FFT_SAMPLES)
-    direct = _overlap_add(torch.einsum("snbf,snef->sebf", _block_spectra(dry), responses))
+    direct = _overlap_add(torch.einsum("snbf,snef->sebf", _block_spectra(dry) * gusts, responses))
     groups = rfft(dry.view(stages, -1, SOURCES, CLIP_SAMPLES).sum(1))
     echoed = (groups[:, :, None] * room[:, :SOURCES]).sum(1)
     distant = sometimes(0.2, log_uniform(1, 6, stages, 1, 1), 1)
@@ -192,7 +203,8 @@ def render_stages(count: int, grid: Grid, bank: HeadBank, corpus: Corpus) -> Sta
     passband = _passband(count)[:, None]
 
     dry = _dry_voices(count, corpus)
-    spectra = devices.spectra(vectors[:, :, 1:], distances_m.expand(-1, -1, _BLOCKS))
+    heard_m = torch.where(paths.plain & (distances_m > 0.8), torch.inf, distances_m)
+    spectra = devices.spectra(vectors[:, :, 1:], heard_m.expand(-1, -1, _BLOCKS))
     responses = rfft(taps_of(spectra), _FFT_SAMPLES).transpose(2, 3)
     direct = _overlap_add(_block_spectra(dry)[:, :, None] * responses)
     dry_spectra, direct_spectra = rfft(dry)[:, :, None], rfft(direct)

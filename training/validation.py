@@ -10,10 +10,11 @@ from earpoint.methods.steered.layout import CIRCLE, FRONT
 from training.corpus import Corpus
 from training.devices import HUMAN, KINDS, MS
 from training.heads import HeadBank
-from training.losses import Outcome, judge, peaks, true_candidates
+from training.losses import Outcome, example_losses, judge, peaks, true_candidates
 from training.network import Localizer
 from training.recognition import mistake_costs
 from training.scenes import Scenes, arc_deg, draw_scenes, fold_deg
+from training.twins import Sides
 
 _STAGES_AT_ONCE = 4
 
@@ -40,6 +41,7 @@ def _figures(scenes: Scenes, outcome: Outcome) -> Iterator[tuple[str, Tensor]]:
     if not scenes.grid.mirrored:
         flipped = arc_deg(answer_deg, 180 - truth_deg) < arc_deg(answer_deg, truth_deg)
         yield "front_back_pct", 100.0 * flipped[alone & (snr_db > 5)]
+        yield "circle_density", outcome.losses["density"][None]
     elif scenes.scored.shape[1] <= 8:
         yield from ((name, loss[None]) for name, loss in outcome.losses.items())
         for name, within in (("noisy", snr_db.abs() < 3), ("quiet", snr_db > 20)):
@@ -60,6 +62,9 @@ def _figures(scenes: Scenes, outcome: Outcome) -> Iterator[tuple[str, Tensor]]:
 def validate(network: Localizer, batches: list[Scenes]) -> dict[str, float]:
     pooled = defaultdict(list)
     for scenes in batches:
-        for name, values in _figures(scenes, judge(network, scenes)):
+        outcome = judge(network, scenes)
+        for name, values in _figures(scenes, outcome):
             pooled[name].append(values)
+        if isinstance(outcome.examples, Sides):
+            pooled["side"].append(example_losses(network, outcome.examples)["side"][None])
     return {name: float(torch.cat(values).mean()) for name, values in pooled.items()}

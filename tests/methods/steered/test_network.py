@@ -14,6 +14,7 @@ from earpoint.methods.steered.recognition import Recognition, clues, cue_sums
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.steering import Steering
 from earpoint.methods.steered.table import Table
+from earpoint.methods.steered.twins import Twins
 from earpoint.methods.steered.weighting import Weighting
 
 
@@ -42,11 +43,17 @@ def test_a_doubtful_human_head_agrees_with_training(stored):
     assert_agrees(steering, None, stored, "front")
 
 
-def test_a_full_circle_with_device_noise_agrees_with_training(stored):
+def test_a_full_circle_with_device_noise_agrees_with_training(stored, monkeypatch):
+    monkeypatch.setattr(Twins, "__call__", lambda *_: 1)  # They have the next test to themselves.
     human, ego = builtin_method().table, EgoNoise(stored["ego_covariance"], varies=True)
     rows = np.arange(len(CIRCLE.azimuths_deg)) % len(human.phase_rad)
     table = Table(CIRCLE, human.phase_rad[rows], human.level_difference_db[rows], "recorded", 16)
     assert_agrees(Steering(shipped_weights(), table, ego), ego, stored, "circle")
+
+
+def test_the_odds_of_the_front_agree_with_training(stored):
+    log_odds = Twins(shipped_weights(), None).log_odds(stored["by_unit"], stored["peak_traits"])
+    np.testing.assert_allclose(log_odds, stored["log_odds"].clip(-15, 15), atol=0.01)
 
 
 def test_recognition_agrees_with_training(stored):

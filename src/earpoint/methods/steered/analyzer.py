@@ -18,6 +18,7 @@ from earpoint.methods.steered.recognition import Belief, Recognizer
 from earpoint.methods.steered.spectra import Spectra
 from earpoint.methods.steered.steering import Steering, gather
 from earpoint.methods.steered.table import Table
+from earpoint.methods.steered.twins import Residuals, Twins
 from earpoint.methods.steered.weighting import Weighting
 from earpoint.util.arrays import Flags, Floats
 
@@ -66,8 +67,12 @@ class SteeredAnalyzer(Analyzer):
         else:
             self._recognizer, self._steering_for = Recognizer(weights), steering
             self._assume(self._recognizer.belief)
-        self._decoding = Decoding(weights, self._steering.table.grid)
-        self._prominence = Prominence(weights)
+        table, self._twins = self.table, None
+        self._decoding = Decoding(weights, table.grid)
+        self._prominence = Prominence(weights, table.grid)
+        if not table.grid.mirrored:
+            residuals = Residuals(*self._steering.cues, table.gaps_deg, table.kind == "recorded")
+            self._twins = Twins(weights, residuals)
 
     @property
     def table(self) -> Table:
@@ -132,12 +137,15 @@ class SteeredAnalyzer(Analyzer):
             logit += _LOWEST_LOGIT  # It must be decoded first, and only its owner can say so.
             confidence_logit += _LOWEST_LOGIT
             prominence[:] = 0
-        log_power = np.log(heard.power * _POWER_SCALE)[:, None] + log_share.clip(-np.inf, 0)
+        density, log_share = _probability(logit), log_share.clip(-np.inf, 0)
+        salience = np.exp((salience - salience.max(axis=1, keepdims=True)).clip(_LOWEST_LOGIT, 0))
+        if self._twins is not None:
+            factors = self._twins(heard.cues, density, np.exp(log_share))
+            density, salience = (density * factors).clip(0, 1), salience * factors
+        log_power = np.log(heard.power * _POWER_SCALE)[:, None] + log_share
         measures = {
             "prominence": prominence[:, None].repeat(logit.shape[1], axis=1),
-            "salience": np.exp(
-                (salience - salience.max(axis=1, keepdims=True)).clip(_LOWEST_LOGIT, 0)
-            ),
+            "salience": salience,
             "margin_deg": np.exp(log_margin.clip(*_LOG_MARGIN_RANGE)),
             "level_db": log_power * (10 / math.log(10)),
             "confidence": _probability(confidence_logit),
@@ -146,7 +154,7 @@ class SteeredAnalyzer(Analyzer):
             measures["spread_deg"] = measures["margin_deg"]
             measures["margin_deg"] = np.maximum(measures["spread_deg"], self._bounds[1])
             measures["confidence"] = np.minimum(measures["confidence"], self._bounds[0])
-        return Frames(_probability(logit), measures)
+        return Frames(density, measures)
 
 
 def _cut(heard: _Heard, retained: Floats | None, hops: slice) -> tuple[_Heard, Floats | None]:

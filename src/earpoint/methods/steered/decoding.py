@@ -3,7 +3,7 @@
 import numpy as np
 
 from earpoint.methods.contract import Grid
-from earpoint.methods.steered.layers import Memory, Weights, dense, part_of, rectify
+from earpoint.methods.steered.layers import Memory, Weights, dense, for_grid, part_of, rectify
 from earpoint.methods.steered.layout import neighbours
 from earpoint.util.arrays import Floats, Integers
 
@@ -17,7 +17,7 @@ class Decoding:
     """
 
     def __init__(self, weights: Weights, grid: Grid) -> None:
-        self._weights = w = part_of(weights, "decoding")
+        self._weights = w = part_of(for_grid(weights, grid), "decoding")
         self._blocks = [
             _Block(part_of(w, f"blocks.{n}"), grid, reach) for n, reach in enumerate(REACHES)
         ]

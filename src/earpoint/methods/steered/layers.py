@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from earpoint.methods.contract import Grid
 from earpoint.util.arrays import Floats
 
 Weights: TypeAlias = Mapping[str, Floats]
@@ -24,7 +25,7 @@ def shipped_weights() -> Weights:
 def dense(values: Floats, matrix: Floats) -> Floats:
     """Multiply the last axis by a matrix, in one product however many axes come before it."""
     product: Floats = values.reshape(-1, values.shape[-1]) @ matrix
-    return product.reshape(*values.shape[:-1], -1)
+    return product.reshape(*values.shape[:-1], matrix.shape[1])
 
 
 def rectify(values: Floats) -> Floats:
@@ -46,6 +47,11 @@ def part_of(weights: Weights, name: str) -> Weights:
     return {
         key.removeprefix(prefix): each for key, each in weights.items() if key.startswith(prefix)
     }
+
+
+def for_grid(weights: Weights, grid: Grid) -> Weights:
+    """Return the weights that meet a table. Frontal ones have their own, as they need no sides."""
+    return part_of(weights, "front" if grid.mirrored else "circle")
 
 
 class Memory:

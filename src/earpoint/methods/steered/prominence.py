@@ -6,8 +6,16 @@ A beep in a hall may be impossible to place, and yet it is one.
 
 import numpy as np
 
+from earpoint.methods.contract import Grid
 from earpoint.methods.steered.features import Observation
-from earpoint.methods.steered.layers import Memory, Weights, part_of, rectify, sigmoid_of_twice
+from earpoint.methods.steered.layers import (
+    Memory,
+    Weights,
+    for_grid,
+    part_of,
+    rectify,
+    sigmoid_of_twice,
+)
 from earpoint.methods.steered.layout import FRAMES_PER_HOP, UNITS
 from earpoint.util.arrays import Flags, Floats
 
@@ -20,8 +28,8 @@ _ONSET_HOPS = 6
 
 
 class Prominence:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = part_of(weights, "prominence")
+    def __init__(self, weights: Weights, grid: Grid) -> None:
+        self._weights = part_of(for_grid(weights, grid), "prominence")
         self._memory = Memory(part_of(self._weights, "memory"), 1)
 
     def __call__(self, at_best: Floats) -> Floats:

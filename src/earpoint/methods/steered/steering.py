@@ -3,7 +3,7 @@
 import numpy as np
 
 from earpoint.methods.steered.features import EgoNoise, Observation, ego_phase
-from earpoint.methods.steered.layers import Weights, part_of, rectify
+from earpoint.methods.steered.layers import Weights, for_grid, part_of, rectify
 from earpoint.methods.steered.layout import (
     BANDS,
     BINS_PER_UNIT,
@@ -41,7 +41,8 @@ class Steering:
 
     def __init__(self, weights: Weights, table: Table, ego: EgoNoise | None) -> None:
         self.table, self._ego = table, ego
-        phase_rad, level = unit_cues(table.repaired_phase_rad(), table.level_difference_db)
+        self.cues = unit_cues(table.repaired_phase_rad(), table.level_difference_db)
+        phase_rad, level = self.cues
         angles = np.stack([phase_rad, 2 * phase_rad, *(pitch * level for pitch in LEVEL_PITCHES)])
         points = np.stack([np.cos(angles), np.sin(angles)], axis=1, dtype=np.float32)
         coarse, others = points[::2], neighbours(table.grid, 1)[:, 1:]
@@ -53,7 +54,8 @@ class Steering:
         points[2:] -= mean[2:]
         points = np.concatenate([points, mean], axis=2)
         by_band = points.reshape(CUES, 2, -1, BANDS, UNITS // BANDS).transpose(0, 3, 1, 4, 2)
-        gains = MATCH_SCALE * self._emphasis(part_of(weights, "emphasis"), apart[:, :, :2])
+        emphasis = part_of(for_grid(weights, table.grid), "emphasis")
+        gains = MATCH_SCALE * self._emphasis(emphasis, apart[:, :, :2])
         self._templates = by_band.reshape(CUES * BANDS, -1, points.shape[2]) * gains[:, None, None]
 
     def _emphasis(self, w: Weights, apart: Floats) -> Floats:
