@@ -102,7 +102,10 @@ def fold_deg(azimuths_deg: Tensor) -> Tensor:
 def _cast(stages: Stages, stage: Tensor, grid: Grid) -> tuple[Tensor, Tensor, Tensor]:
     """Choose each scene's places, and return them with their paths and whether they sound."""
     count = len(stage)
-    places = torch.rand(count, SOURCES).argsort(1)[:, :_MOST_SOURCES]
+    order = torch.rand(count, SOURCES)
+    if not grid.mirrored:  # A stage may have twins, at places that come in pairs.
+        order = order[:, ::2].repeat_interleave(2, 1) + 1e-3 * torch.rand(count, SOURCES)
+    places = order.argsort(1)[:, :_MOST_SOURCES]
     paths_deg = stages.paths_deg[stage[:, None], places]
     if grid.mirrored:
         paths_deg = fold_deg(paths_deg)

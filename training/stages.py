@@ -23,6 +23,7 @@ from training.sounds import CLIP_SAMPLES
 SOURCES = 8
 PLACES = SOURCES + 2
 """After the sources come two on the device's body: a steady one, and one that comes and goes."""
+_SECOND = torch.arange(PLACES)[:, None] % 2 == 1  # of each pair of places
 _BACKGROUND_SOURCES = 4 * PLACES
 _BLOCK_SAMPLES = 512
 _BLOCKS = CLIP_SAMPLES // _BLOCK_SAMPLES
@@ -105,7 +106,11 @@ class _Paths:
         lateral_deg = uniform(-94, 94, *shape) if grid.mirrored else uniform(-90, 90, *shape)
         # Dead ahead of flawless microphones, both channels are all but the same, as hum is.
         lateral_deg = lateral_deg * ~(rendered[:, None, None] & chance(0.15, *shape))
-        self._centre_deg = torch.where(behind, 180 - lateral_deg, lateral_deg)
+        centre_deg = torch.where(behind, 180 - lateral_deg, lateral_deg)
+        # A talker may hand over to one at the twin, who must not be given the first one's side.
+        self.paired = chance(0.2 * (not grid.mirrored), stages, 1, 1) & is_source
+        twin_deg = (360 - centre_deg.roll(1, 1) + 4 * torch.randn(shape)) % 360 - 180
+        self._centre_deg = torch.where(self.paired & _SECOND, twin_deg, centre_deg)
         # Rendered sound mostly comes through responses from the plane, at a single distance.
         self.plain = rendered[:, None, None] & chance(0.7, stages, 1, 1)
         tilt_deg = sometimes(0.5, 4 * torch.randn(shape)) * ~self.plain
@@ -129,7 +134,8 @@ class _Paths:
         return directions(self._centre_deg + self._reach_deg * swing, self._elevation_deg)
 
 
-def _dry_voices(stages: int, corpus: Corpus) -> Tensor:
+def _dry_voices(paired: Tensor, corpus: Corpus) -> Tensor:
+    stages = len(paired)
     chosen = [kinds(_SOURCE_SHARES, stages, SOURCES), kinds({"fan": 1}, stages, 1)]
     excerpts = corpus.excerpts(torch.cat([*chosen, kinds(_BODY_SHARES, stages, 1)], 1))
     dry: Tensor = irfft(rfft(excerpts) * _colouring(stages, PLACES, depth_db=7))
@@ -142,8 +148,11 @@ def _dry_voices(stages: int, corpus: Corpus) -> Tensor:
         opens_quiet, uniform(0.05, 0.4, stages, PLACES, 1), uniform(-0.4, 0.7, stages, PLACES, 1)
     )
     end = start + uniform(0.5, 0.9, stages, PLACES, 1)
+    handover = uniform(0.2, 0.85, stages, 1, 1)
+    start = torch.where(paired, torch.where(_SECOND, handover, -1), start)
+    end = torch.where(paired, torch.where(_SECOND, 2, handover), end)
     inside = torch.minimum(position - start, end - position)
-    return dry * torch.where(takes_turn, (inside * 800).clamp(0, 1), 1)
+    return dry * torch.where(takes_turn | paired, (inside * 800).clamp(0, 1), 1)
 
 
 def _background(devices: Devices, room: Tensor, corpus: Corpus) -> Tensor:
@@ -202,7 +211,7 @@ def render_stages(count: int, grid: Grid, bank: HeadBank, corpus: Corpus) -> Sta
     room = torch.where(by_fan[..., None], room[:, SOURCES, None], room)
     passband = _passband(count)[:, None]
 
-    dry = _dry_voices(count, corpus)
+    dry = _dry_voices(paths.paired, corpus)
     heard_m = torch.where(paths.plain & (distances_m > 0.8), torch.inf, distances_m)
     spectra = devices.spectra(vectors[:, :, 1:], heard_m.expand(-1, -1, _BLOCKS))
     responses = rfft(taps_of(spectra), _FFT_SAMPLES).transpose(2, 3)

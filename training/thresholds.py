@@ -8,8 +8,9 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -36,7 +37,7 @@ _PROMPT_S = 0.06  # A row is stamped about a hop before it is known, so this is 
 _MISTAKE_DEG = 25.0  # about what it costs to take a person for another device; a late row, a fifth
 _TELEPHONE_RATE_HZ = 8000  # Without the treble, a first syllable says least about the microphones.
 _MOST_UNHEARD_PCT = 2.0
-_MOST_UNDECIDED_PCT = 20.0
+_MOST_UNDECIDED_PCT = {"level": 15.0, "room": 50.0}
 
 
 class Heard(NamedTuple):
@@ -94,16 +95,19 @@ def _frontal_model(head: earpoint.Responses) -> earpoint.Model:
     return earpoint.calibrate(frontal)
 
 
+def _crowded(head: earpoint.Responses, number: int, rng: np.random.Generator) -> Responses:
+    """Every other room is louder straight ahead, as when the head faces a crowd."""
+    ahead = gain(7 * (number % 2)) ** np.exp(-np.abs(FRONT_DEG) / 25)
+    return Responses(FRONT_DEG, in_room(head, FRONT_DEG, rng).taps * ahead[:, None, None])
+
+
 def detection(data: Path, stages: Stages) -> None:
     """Be as strict as faint talkers allow, since real crowds are lumpier than simulated ones."""
     rng = np.random.default_rng(0)
     empty, long_empty, faint, several = (list[Heard]() for _ in range(4))
     for number, path in enumerate(heads(data)[:_ROOMS]):
         head = head_responses(path)
-        room = in_room(head, FRONT_DEG, rng)
-        # Half of the crowds are louder straight ahead, as when the head faces them.
-        ahead = gain(7 * (number % 2)) ** np.exp(-np.abs(FRONT_DEG) / 25)
-        stage = stages(Responses(FRONT_DEG, room.taps * ahead[:, None, None]), path.name)
+        stage = stages(_crowded(head, number, rng), path.name)
         model = earpoint.load() if number % 3 == 2 else _frontal_model(head)
         empty += _hear(model, stage.nobody(0.5, 70))
         long_empty += _hear(model, stage.nobody(10, 5))
@@ -147,16 +151,16 @@ def detection(data: Path, stages: Stages) -> None:
 
 
 def summary(data: Path, stages: Stages) -> None:
-    """Count an answer as taken back for as long as that lowers the error of short, faint clips."""
+    """Make the summaries of short, faint clips as right, and then as honest, as they can be."""
     rng, heard = np.random.default_rng(7), list[Heard]()
-    for path in heads(data)[:4]:
+    for number, path in enumerate(heads(data)):
         head = head_responses(path)
-        stage = stages(in_room(head, FRONT_DEG, rng), path.name)
+        stage = stages(_crowded(head, number, rng), path.name)
         clips = [each for db in (-5, 0, 10) for each in stage.one_talker(0.5, db, 74)]
         heard += _hear(_frontal_model(head), clips)
 
-    def measure(shortest_s: float) -> Figures:
-        thresholds = replace(Steered.thresholds, shortest_s=shortest_s)
+    def measure(name: str, value: Any) -> Figures:
+        thresholds = replace(Steered.thresholds, **{name: value})
         answers = [each.sources(thresholds, sources=1, min_confidence=0)[0] for each in heard]
         stated, answers_deg = np.array([(each.confidence, each.azimuth_deg) for each in answers]).T
         misses_deg = np.abs(answers_deg - [each.truths_deg[0] for each in heard])
@@ -169,7 +173,10 @@ def summary(data: Path, stages: Stages) -> None:
         }
 
     # A source is held for 0.4 s after it was last heard, so anything longer would lose claps.
-    _choose("seconds to be upheld", (0.1, 0.2, 0.3, 0.35), measure, lambda _, f: f["error_deg"])
+    upheld, guessed = (partial(measure, name) for name in ("shortest_s", "guess_log_odds"))
+    _choose("seconds to be upheld", (0.1, 0.2, 0.3, 0.35), upheld, lambda _, f: f["error_deg"])
+    log_odds = 0, 0.25, 0.5, 0.75, 1, 1.25, 1.5
+    _choose("log-odds added for a guess", log_odds, guessed, lambda _, f: f["brier_ratio"])
 
 
 def sides(data: Path, stages: Stages) -> None:
@@ -219,9 +226,12 @@ def sides(data: Path, stages: Stages) -> None:
         return figures
 
     def cost(side: float, figures: Figures) -> float:
-        return max(figures["level_undecided_pct"] - _MOST_UNDECIDED_PCT, 0) - side
+        over = (figures[f"{name}_undecided_pct"] - pct for name, pct in _MOST_UNDECIDED_PCT.items())
+        return max(0, *over) - side
 
-    _choose("probability for a side", (0.8, 0.85, 0.9, 0.92, 0.94, 0.96, 0.98), measure, cost)
+    _choose(
+        "probability for a side", (0.9, 0.94, 0.96, 0.97, 0.98, 0.985, 0.99, 0.995), measure, cost
+    )
 
 
 def _devices(paths: Sequence[Path]) -> list[earpoint.Responses]:

@@ -275,3 +275,24 @@ def test_a_method_may_state_its_own_confidence_which_a_forced_side_then_lowers()
     (forced,), _ = follow([{30: 0.6, 150: 0.3}], CIRCLE, measures=measures, min_confidence=0)
     assert (doubtful.mirror_deg, doubtful.confidence) == pytest.approx((150, 0.9))
     assert (forced.mirror_deg, forced.confidence) == (None, pytest.approx(0.6))
+
+
+def guess(frames, prominence=0.5, **options):
+    """`frames` holds an {azimuth_deg: salience} for each frame. No source is ever sure."""
+    salience = np.array([[each.get(deg, 0.0) for deg in FRONT.azimuths_deg] for each in frames])
+    measures = {"salience": salience, "prominence": 0 * salience + np.c_[prominence]}
+    thresholds = Thresholds(start={"mass": 0.8}, keep={"mass": 0.45}, guess_log_odds=0)
+    frames = [{30: 0.5}] * len(frames)
+    return follow(frames, FRONT, None, thresholds, measures, min_confidence=0, **options)[1][0]
+
+
+@pytest.mark.parametrize("offset_deg", [0, 40])
+def test_a_guess_is_as_good_as_its_share_among_its_rivals(offset_deg):
+    source = guess([{30: 3, -20: 1}] * 20, offset_deg=offset_deg)
+    assert (source.azimuth_deg, source.confidence) == pytest.approx((30 + offset_deg, 0.75))
+
+
+def test_a_guess_is_judged_where_something_stood_out_and_not_by_the_first_moments():
+    rivalled, alone = [{30: 1, -20: 0.99}], [{30: 1}]
+    assert guess(rivalled * 5 + alone * 3).confidence > 0.99
+    assert guess(rivalled * 90 + alone * 10, [1e-3] * 90 + [0.9] * 10).confidence > 0.99

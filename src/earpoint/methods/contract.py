@@ -133,7 +133,8 @@ class Thresholds:
     reaches neither: something is there, wherever it is. `side` is the least probability at which
     front is told from back. A method that holds even a click for longer than `shortest_s` says so:
     a briefer track is then an answer that it took back, and stays out of the summary. A peak whose
-    margin is over `widest_deg` is too doubtful to start, and at twice that, to stay.
+    margin is over `widest_deg` is too doubtful to start, and at twice that, to stay. A method
+    that measures "salience" and "prominence" gives `guess_log_odds`, as `tracking.guess` uses it.
     """
 
     start: Mapping[str, float]
@@ -142,6 +143,7 @@ class Thresholds:
     side: float = 0.95
     shortest_s: float = 0.0
     widest_deg: float = math.inf
+    guess_log_odds: float | None = None
 
 
 class Analyzer(ABC):

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 from earpoint.angles import mirror_deg, wrap_deg
 from earpoint.methods.contract import Grid, Thresholds
 from earpoint.tracking.estimates import Estimate, Evidence, Source
+from earpoint.tracking.guess import Guess
 from earpoint.tracking.options import LIVE_MEMORY_S, TrackingOptions
 from earpoint.tracking.peaks import Peak, PeakFinder
 from earpoint.tracking.summary import Tally
@@ -41,6 +42,9 @@ class Tracker:
         self.forced = options["min_confidence"] == 0
         self._least_shown = options["min_confidence"] or 0.0
         self._finder = PeakFinder(grid, thresholds, forced=self.forced)
+        self._guess = None
+        if self.forced and thresholds.guess_log_odds is not None:
+            self._guess = Guess(grid, hop_s, thresholds.guess_log_odds)
         self._time_s = self._placed_s = self._unheard_s = -math.inf
         self._shortest_s = thresholds.shortest_s
         self._tracks: list[Track] = []
@@ -52,6 +56,8 @@ class Tracker:
         """Return at least one estimate for each frame."""
         times_s = evidence.times_s.tolist()
         peaks = self._finder.find(evidence)
+        if self._guess:
+            self._guess.add(evidence)
         yaws = [None] * len(times_s) if yaws_deg is None else yaws_deg.tolist()
         estimates: list[Estimate] = []
         for time_s, found, yaw_deg in zip(times_s, peaks, yaws, strict=True):
@@ -66,13 +72,19 @@ class Tracker:
         """Return one answer for each track so far, strongest first."""
         every = [*self._ended, *map(self._summarize, self._tracks)]
         ranked = sorted(every, key=lambda each: each[:-1], reverse=True)
-        sure = [each for each in ranked if each.sure]
+        sure = [each.source for each in ranked if each.sure]
         # Where all were only forced or only flickered, the best is enough.
-        return self._shown([each.source for each in sure or ranked[:1]])
+        return self._shown(sure or [self._as_guess(each.source) for each in ranked[:1]])
 
     @property
     def has_tracks(self) -> bool:
         return self._numbers_given > 0
+
+    def _as_guess(self, source: Source) -> Source:
+        if self._guess is None:
+            return source
+        from_head_deg = source.azimuth_deg - self._options["offset_deg"]
+        return source._replace(confidence=self._guess.confidence(from_head_deg, source.confidence))
 
     def _shown(self, answers: list[Answer]) -> list[Answer]:
         """Filter after tracking, so that what is left is just as it is without the filter."""

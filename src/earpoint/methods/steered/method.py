@@ -41,9 +41,10 @@ class Steered(Method):
         start={"mass": 0.7, "prominence": 0.95},
         keep={"mass": 0.45},
         vague={"prominence": 0.9875},
-        side=0.96,
+        side=0.98,
         shortest_s=0.3,
         widest_deg=20.0,
+        guess_log_odds=1.0,
     )
 
     def __init__(
