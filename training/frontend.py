@@ -218,7 +218,8 @@ def gather(observation: Observation, trust: Tensor) -> tuple[Tensor, Tensor]:
 
     def by_hop_and_band(values: Tensor) -> Tensor:
         hops = values.unflatten(-2, (-1, FRAMES_PER_HOP)).sum(-2)
-        return hops.view(*hops.shape[:-1], BANDS, UNITS // BANDS)
+        by_band: Tensor = hops.view(*hops.shape[:-1], BANDS, UNITS // BANDS)
+        return by_band
 
     sums = torch.stack([by_hop_and_band(p * t) for p, t in zip(points, trusts, strict=True)])
     totals = torch.cat([by_hop_and_band(each).sum(3) for each in trusts], 2)

@@ -63,8 +63,8 @@ def sides(scenes: Scenes, cues: Tensor, density: Tensor, share: Tensor) -> Sides
         true = ((miss_deg < _NEAR_DEG) & scenes.scored[n, hops]).nonzero()[:, 0]
         used = true[torch.randperm(len(true))[: density.shape[1] // _HOPS_PER_EXAMPLE]]
         if len(used):
-            table = (each[n].numpy() for each in (tables.phase_rad, tables.level, tables.gaps_deg))
-            residuals = twins.Residuals(*table, recorded=bool(tables.recorded[n]))
+            table = tables.phase_rad[n].numpy(), tables.level[n].numpy(), tables.gaps_deg[n].numpy()
+            residuals = twins.Residuals(*table, bool(tables.recorded[n]))
             peaks = twins.Peaks(hops[used].numpy(), places[used].numpy())
             seen = residuals(peaks, cues[n].numpy(), density[n].numpy(), share[n].numpy())
             examples.append((*seen, (paths_deg[source[used], used].abs() < 90).numpy()))

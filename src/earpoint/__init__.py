@@ -9,7 +9,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The stub beside this file declares the public names, and each is imported on first use.
 _STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")

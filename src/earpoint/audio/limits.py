@@ -42,9 +42,12 @@ def check_samples(audio: Floats, name: str, start: int = 0, rate_hz: float | Non
 
     With `rate_hz`, the message gives their time, the first of `audio` being sample `start`.
     """
-    if audio.min(initial=0) >= -MAX_SAMPLE_SIZE and audio.max(initial=0) <= MAX_SAMPLE_SIZE:
+    # The energy clears nearly all audio, several times as fast as its extremes would.
+    if np.vdot(audio, audio) <= MAX_SAMPLE_SIZE**2:
         return
-    first = tuple(np.argwhere(~(np.abs(audio) <= MAX_SAMPLE_SIZE))[0])
+    if (possible := np.abs(audio) <= MAX_SAMPLE_SIZE).all():
+        return
+    first = tuple(np.argwhere(~possible)[0])
     when = f" at {(start + first[0]) / rate_hz:.3f} s" if rate_hz else ""
     raise EarpointError(
         f"{name}: holds NaN, infinite or impossibly large samples, first {audio[first]:g}{when}; "

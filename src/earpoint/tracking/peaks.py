@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from itertools import compress
 from operator import and_
 from typing import NamedTuple
 
@@ -109,9 +110,9 @@ class PeakFinder:
             places = azimuths_deg, fold_deg(azimuths_deg), mirrored
             columns = *places, confidences, margins_deg, known["level_db"], starts, keeps, heard
             wanted = keeps | heard | (self._forced and not rank)
-            peaks = map(Peak._make, zip(*(each[wanted].tolist() for each in columns), strict=True))
-            for frame, peak in zip(frames[wanted].tolist(), peaks, strict=True):
-                found[frame].append(peak)
+            rows = zip(*map(np.ndarray.tolist, (frames, *columns)), strict=True)
+            for frame, *peak in compress(rows, wanted.tolist()):
+                found[frame].append(Peak._make(peak))
             density[taken] = heights[taken] = 0
             heights *= high_enough[frames]
         return found
