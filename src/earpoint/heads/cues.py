@@ -1,6 +1,7 @@
 """A head as interaural cues, the form in which directions can be interpolated."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -85,18 +86,18 @@ class Cues:
     def level_difference_db(self) -> Floats:
         return self.levels_db[..., 0] - self.levels_db[..., 1]
 
-    def at(self, azimuths_deg: Floats) -> Self:
+    def at(self, azimuths_deg: Floats, *, linear: bool = False) -> Self:
         """Interpolate. A side that was not measured, such as the back, mirrors one that was."""
+        between = partial(self._between, azimuths_deg, linear)
         remainder = unit_phasor(self.remainder)
         law = np.linalg.lstsq(self._sphere_law(self.azimuths_deg), self.delays_s)[0]
         departures_s = self.delays_s - self._sphere_law(self.azimuths_deg) @ law
         return type(self)(
             azimuths_deg,
             self.frequencies_hz,
-            self._sphere_law(azimuths_deg) @ law + self._between(departures_s, azimuths_deg),
-            self._between(remainder.real, azimuths_deg)
-            + 1j * self._between(remainder.imag, azimuths_deg),
-            self._between(self.levels_db, azimuths_deg),
+            self._sphere_law(azimuths_deg) @ law + between(departures_s),
+            between(remainder.real) + 1j * between(remainder.imag),
+            between(self.levels_db),
         )
 
     def _sphere_law(self, azimuths_deg: Floats) -> Floats:
@@ -104,8 +105,8 @@ class Cues:
         path = path_round_sphere(fold_deg(azimuths_deg))
         return np.stack([path, np.ones_like(path)], axis=1)
 
-    def _between(self, values: Floats, azimuths_deg: Floats) -> Floats:
-        from scipy.interpolate import PchipInterpolator
+    def _between(self, azimuths_deg: Floats, linear: bool, values: Floats) -> Floats:
+        from scipy.interpolate import PchipInterpolator, make_interp_spline
 
         known_deg = self.azimuths_deg
         if not covers_circle(known_deg):
@@ -116,6 +117,7 @@ class Cues:
         known_deg, order = np.unique(known_deg % 360, return_index=True)
         # Two more points at each end make the curve close smoothly on itself.
         laps, index = np.divmod(np.arange(-2, len(order) + 2), len(order))
-        curve = PchipInterpolator(known_deg[index] + 360 * laps, values[order[index]])
+        points = known_deg[index] + 360 * laps, values[order[index]]
+        curve = make_interp_spline(*points, k=1) if linear else PchipInterpolator(*points)
         interpolated: Floats = curve(azimuths_deg % 360)
         return interpolated

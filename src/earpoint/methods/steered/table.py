@@ -87,7 +87,8 @@ class Table:
         cues = with_directions(cues, grid.azimuths_deg[unmeasured])
         if not grid.mirrored and not _tells_front_from_back(cues):
             grid = FRONT
-        dense = cues.at(grid.azimuths_deg)
+        # Training interpolates its tables linearly, so those are the errors that the networks know.
+        dense = cues.at(grid.azimuths_deg, linear=True)
         phase_rad = np.angle(dense.phase).astype(np.float32)
         level_db = dense.level_difference_db.astype(np.float32)
         return cls(grid, phase_rad, level_db, kind, spacing_deg, measured_deg)
