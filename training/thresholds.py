@@ -1,6 +1,7 @@
 """Choose the default method's thresholds on validation clips. This needs no torch.
 
-Each table shows the candidates, and a star marks the one that its rule picks.
+Each table shows the candidates, and a star marks the one that its rule picks. Where that is better
+by only a few clips, the value in use may stay.
 """
 
 import argparse
@@ -37,7 +38,6 @@ _PROMPT_S = 0.06  # A row is stamped about a hop before it is known, so this is 
 _MISTAKE_DEG = 25.0  # about what it costs to take a person for another device; a late row, a fifth
 _TELEPHONE_RATE_HZ = 8000  # Without the treble, a first syllable says least about the microphones.
 _MOST_UNHEARD_PCT = 2.0
-_MOST_UNDECIDED_PCT = {"level": 15.0, "room": 50.0}
 
 
 class Heard(NamedTuple):
@@ -180,7 +180,7 @@ def summary(data: Path, stages: Stages) -> None:
 
 
 def sides(data: Path, stages: Stages) -> None:
-    """Be as strict as can be, while a calibrated head still gives most talkers a side."""
+    """Be just strict enough that no talker gets the wrong side."""
     rng = np.random.default_rng(1)
     conditions: dict[str, list[Heard]] = {"level": [], "gain": [], "raised": [], "room": []}
     clear = np.abs(fold_deg(CIRCLE_DEG)) <= 65

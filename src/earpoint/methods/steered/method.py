@@ -44,7 +44,7 @@ class Steered(Method):
         side=0.98,
         shortest_s=0.3,
         widest_deg=20.0,
-        guess_log_odds=1.0,
+        guess_log_odds=0.75,
     )
 
     def __init__(
