@@ -226,8 +226,7 @@ def sides(data: Path, stages: Stages) -> None:
         return figures
 
     def cost(side: float, figures: Figures) -> float:
-        over = (figures[f"{name}_undecided_pct"] - pct for name, pct in _MOST_UNDECIDED_PCT.items())
-        return max(0, *over) - side
+        return side + sum(figures[f"{name}_wrong_pct"] for name in conditions)
 
     _choose(
         "probability for a side", (0.9, 0.94, 0.96, 0.97, 0.98, 0.985, 0.99, 0.995), measure, cost
