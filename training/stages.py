@@ -32,7 +32,7 @@ _FFT_SAMPLES = 2 * _BLOCK_SAMPLES + 128
 
 _SOURCE_SHARES = {
     "speech": 52, "synthetic_speech": 3, "voices": 9, "animals": 6, "sounds": 10, "noise": 1,
-    "noise_bursts": 3, "knocks": 5, "alarm": 7, "music": 2, "fan": 1, "whistle": 2.5, "sweep": 3.5,
+    "noise_bursts": 3, "knocks": 5, "alarm": 7, "music": 2, "fan": 1, "whistle": 2.5, "sweep": 7,
     "servo": 0.5, "coloured_noise": 2,
 }  # fmt: skip
 _BODY_SHARES = {"servo": 45, "speech": 30, "sounds": 10, "music": 5, "alarm": 5, "knocks": 5}
