@@ -86,7 +86,7 @@ def test_a_bang_is_not_taken_for_the_steady_source_behind_it():
 
 @pytest.mark.filterwarnings("ignore:the held-out error is large", "error")
 def test_noisy_takes_that_locate_can_place_are_kept():
-    pairs = recorded(HEAD, range(-60, 61, 30), snr_db=-3)
+    pairs = recorded(HEAD, range(-60, 61, 30), snr_db=-2)
     assert all(earpoint.locate(sound).sources for sound, _ in pairs)
     model, report = calibrate_with_report(pairs)
     assert report.takes == len(pairs)

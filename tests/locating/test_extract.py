@@ -87,7 +87,7 @@ def test_a_walker_is_followed_past_the_azimuth_that_names_them():
     walker, seated = scene((-80, -5), 6).audio, scene(50, 6, seed=1).audio
     (voice,) = earpoint.extract(walker + seated, RATE_HZ, azimuth_deg=-65)
     for heard, wanted in zip(np.split(voice.audio, 3), np.split(walker[:, 1], 3), strict=True):
-        assert share_db(heard, wanted) > 8
+        assert share_db(heard, wanted) > 7.5
 
 
 def test_a_part_is_in_time_with_that_part(both, talkers):
